@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.25)
+project(striate VERSION 0.1.0 DESCRIPTION "The early visual pathway" LANGUAGES C CXX)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(GNUInstallDirs)
+include(StriateCuda)
+include(StriateTargets)
+
+option(STRIATE_WITH_DATA "Build the file formats and the program, not only striate::neuro" ON)
+option(STRIATE_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_subdirectory(neuro)
+if(STRIATE_WITH_DATA)
+    add_subdirectory(data)
+    add_subdirectory(cli)
+endif()
+if(STRIATE_BUILD_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+    add_subdirectory(examples)
+    add_subdirectory(benchmarks)
+endif()
+
+striate_install_package()

@@ -1,0 +1,13 @@
+# The baselines of `./run bench`. The solver takes PyTorch's CUDA build where there is a driver.
+name: striate-bench
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - h5py=3
+  - pillow=12
+  - pytorch=2.10
+  - scipy=1
+  - pip
+  - pip:
+      - opencv-python-headless==4.*

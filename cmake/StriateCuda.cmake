@@ -1,0 +1,25 @@
+# Turns CUDA on where nvcc is found, unless STRIATE_WITH_CUDA says otherwise.
+include(CheckLanguage)
+
+if(NOT DEFINED STRIATE_WITH_CUDA OR STRIATE_WITH_CUDA)
+    if(NOT CMAKE_CUDA_HOST_COMPILER)
+        set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER} CACHE FILEPATH "")
+    endif()
+    check_language(CUDA)
+endif()
+if(CMAKE_CUDA_COMPILER)
+    set(nvcc_found ON)
+else()
+    set(nvcc_found OFF)
+endif()
+option(STRIATE_WITH_CUDA "Build the CUDA backend" ${nvcc_found})
+
+if(STRIATE_WITH_CUDA)
+    if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+        # Machine code for the H100, and PTX that the driver compiles for any GPU since Turing.
+        set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90" CACHE STRING "")
+    endif()
+    enable_language(CUDA)
+    find_package(CUDAToolkit 12 REQUIRED)
+endif()
+message(STATUS "Striate: CUDA ${STRIATE_WITH_CUDA}")

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <striate/neuro/grid.hpp>
+
+#include "backend/host_device.hpp"
+
+namespace striate::neuro::backend {
+
+template <class Int>
+STRIATE_HOST_DEVICE Int modulo(Int value, Int period) {
+    const Int rest = value % period;
+    return rest < 0 ? rest + period : rest;
+}
+
+template <class Int>
+STRIATE_HOST_DEVICE constexpr Int ceil_div(Int value, Int divisor) {
+    return (value + divisor - 1) / divisor;
+}
+
+/// The pixel in [0, length) that stands at `position`, however far outside, or −1 for a zero.
+template <class Int>
+STRIATE_HOST_DEVICE Int border_source(Int position, Int length, Border border) {
+    if (position >= 0 && position < length) return position;
+    switch (border) {
+        case Border::zero:
+            return -1;
+        case Border::nearest:
+            return position < 0 ? 0 : length - 1;
+        case Border::periodic:
+            return modulo(position, length);
+        case Border::mirror:
+            break;
+    }
+    const Int phase = modulo<Int>(position, 2 * length);
+    return phase < length ? phase : 2 * length - 1 - phase;
+}
+
+}  // namespace striate::neuro::backend
