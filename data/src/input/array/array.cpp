@@ -1,0 +1,91 @@
+#include "input/array/array.hpp"
+
+#include <striate/neuro/error.hpp>
+
+#include <algorithm>
+#include <cstring>
+
+namespace striate::data {
+namespace {
+
+class RawArray final : public Array {
+public:
+    RawArray(ArrayHeader header, File file, Index offset)
+        : Array(std::move(header)), file_(std::move(file)), offset_(offset) {}
+
+    /// In the file, a slab is runs of bytes at regular intervals: one run, if it cuts the first
+    /// axis.
+    void read(const Slab& slab, std::span<std::byte> bytes, neuro::Context& workers) override {
+        const Index step = header().bytes_from(slab.axis + 1);
+        const Index start = offset_ + slab.first * step;
+        const Index run = slab.count * step;
+        const Index period = header().bytes_from(slab.axis);
+        if (run == std::ssize(bytes) || run == period)
+            read_contiguous(start, bytes, workers);
+        else
+            read_runs(start, run, period, bytes, workers);
+    }
+
+    [[nodiscard]] Index grain(std::size_t axis) const override {
+        constexpr Index worthwhile_run = 64;
+        return axis == 0 ? 1 : std::max<Index>(worthwhile_run / header().bytes_from(axis + 1), 1);
+    }
+
+private:
+    static constexpr Index task_bytes = Index{1} << 18;
+
+    void read_contiguous(Index start, std::span<std::byte> bytes, neuro::Context& workers) const {
+        const Index size = std::ssize(bytes);
+        workers.parallel_for((size + task_bytes - 1) / task_bytes, [&](Index task, int) {
+            const Index first = task * task_bytes;
+            file_.read_at(start + first, bytes.subspan(first, std::min(task_bytes, size - first)));
+        });
+    }
+
+    /// Reading through a short gap is cheaper than another system call. Either way a run has a
+    /// bounded cost, so reading a whole file takes time in proportion to its frames.
+    void read_runs(Index start, Index run, Index period, std::span<std::byte> bytes,
+                   neuro::Context& workers) const {
+        constexpr Index short_period = 4096;
+        const Index runs = std::ssize(bytes) / run;
+        const Index group = task_bytes / std::min(period, short_period);
+        workers.parallel_for((runs + group - 1) / group, [&](Index task, int) {
+            const Index first = task * group;
+            const Index count = std::min(group, runs - first);
+            if (period > short_period) {
+                for (Index i = first; i < first + count; ++i)
+                    file_.read_at(start + i * period, bytes.subspan(i * run, run));
+                return;
+            }
+            Scratch scratch;
+            const Index length = (count - 1) * period + run;
+            const std::span stretch(scratch.reserve(length), length);
+            file_.read_at(start + first * period, stretch);
+            for (Index i = 0; i < count; ++i)
+                std::memcpy(&bytes[(first + i) * run], &stretch[i * period], run);
+        });
+    }
+
+    File file_;
+    Index offset_;
+};
+
+}  // namespace
+
+Index ArrayHeader::bytes_from(std::size_t axis) const {
+    constexpr Index most_bytes = Index{1} << 60;
+    Index bytes = type.bytes();
+    for (const Index length : std::span(shape).subspan(axis)) {
+        if (length < 0 || length > most_bytes / std::max<Index>(bytes, 1))
+            fail("the array's header gives an impossible shape");
+        bytes *= length;
+    }
+    return bytes;
+}
+
+std::unique_ptr<Array> open_raw(ArrayHeader header, File file, Index offset) {
+    file.require_size(offset + header.bytes_from(0));
+    return std::make_unique<RawArray>(std::move(header), std::move(file), offset);
+}
+
+}  // namespace striate::data

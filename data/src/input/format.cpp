@@ -1,0 +1,64 @@
+#include "input/format.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace striate::data {
+namespace {
+
+using namespace std::string_view_literals;
+using enum Format::Kind;
+
+struct Signature {
+    std::string_view bytes;  ///< '?' matches any byte.
+    Format format;
+};
+
+constexpr auto signatures = std::to_array<Signature>({
+    {"\xff\xd8\xff", {jpeg, "JPEG"}},
+    {"\x89PNG", {png, "PNG"}},
+    {"II*\0"sv, {tiff, "TIFF"}},
+    {"MM\0*"sv, {tiff, "TIFF"}},
+    {"II+\0"sv, {tiff, "TIFF"}},
+    {"MM\0+"sv, {tiff, "TIFF"}},
+    {"BM????\0\0\0\0"sv, {other_image, "BMP"}},
+    {"GIF8", {other_image, "GIF"}},
+    {"RIFF????WEBP", {other_image, "WebP"}},
+    {"????ftyphei", {other_image, "HEIC"}},
+    {"????ftypavif", {other_image, "AVIF"}},
+    {"????jP  ", {other_image, "JPEG 2000"}},
+    {"P5\n", {other_image, "PGM"}},
+    {"P6\n", {other_image, "PPM"}},
+    {"v/1\x01", {other_image, "OpenEXR"}},
+    {"\x93NUMPY", {npy, ".npy"}},
+    {"\x89HDF", {hdf5, "HDF5"}},
+    {"MATLAB 7.3", {hdf5, "HDF5"}},
+    {"\0\0?\1"sv, {idx, "IDX"}},
+    {"\0\0?\2"sv, {idx, "IDX"}},
+    {"\0\0?\3"sv, {idx, "IDX"}},
+    {"\0\0?\4"sv, {idx, "IDX"}},
+    {"\x1f\x8b", {gzip, "gzip"}},
+    {"PK\3\4", {zip, "zip"}},
+});
+
+constexpr auto image_extensions = std::to_array<std::string_view>(
+    {"jpeg", "jpg", "png", "tif", "tiff", "jpe", "jfif", "apng", "arw",  "avif", "bmp",
+     "cr2",  "cr3", "dcm", "dng", "exr",  "gif", "hdr",  "heic", "heif", "j2k",  "jp2",
+     "jxl",  "nef", "pbm", "pfm", "pgm",  "pnm", "ppm",  "psd",  "tga",  "webp"});
+
+}  // namespace
+
+Format format_of(const File& file) {
+    const std::string head = file.head(16);
+    if (head.empty()) return {empty};
+    const auto matches = [](char wanted, char got) { return wanted == '?' || wanted == got; };
+    for (const auto& [bytes, format] : signatures)
+        if (std::ranges::mismatch(bytes, head, matches).in1 == bytes.end()) return format;
+    return {};
+}
+
+bool is_image_extension(std::string_view extension) {
+    return std::ranges::find(image_extensions, extension) != image_extensions.end();
+}
+
+}  // namespace striate::data
