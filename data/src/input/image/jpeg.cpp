@@ -1,7 +1,8 @@
 #include <cstdio>  // jpeglib.h needs FILE
 
-#include <jerror.h>
 #include <jpeglib.h>
+
+#include <jerror.h>  // after jpeglib.h, whose configuration numbers its messages
 
 #include "input/image/error_trap.hpp"
 #include "input/image/exif.hpp"
