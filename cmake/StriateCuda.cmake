@@ -1,25 +1,26 @@
 # Turns CUDA on where nvcc is found, unless STRIATE_WITH_CUDA says otherwise.
-include(CheckLanguage)
 
-if(NOT DEFINED STRIATE_WITH_CUDA OR STRIATE_WITH_CUDA)
-    if(NOT CMAKE_CUDA_HOST_COMPILER)
-        set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER} CACHE FILEPATH "")
-    endif()
-    check_language(CUDA)
-endif()
+# check_language(CUDA) would try nvcc with the system's compiler and then keep that one as its host.
+find_program(CMAKE_CUDA_COMPILER NAMES $ENV{CUDACXX} nvcc HINTS ENV CUDA_PATH PATH_SUFFIXES bin)
 if(CMAKE_CUDA_COMPILER)
     set(nvcc_found ON)
 else()
     set(nvcc_found OFF)
 endif()
 option(STRIATE_WITH_CUDA "Build the CUDA backend" ${nvcc_found})
+option(STRIATE_EMULATE_CUDA "Also test the CUDA backend on an emulated GPU; needs no nvcc" OFF)
 
 if(STRIATE_WITH_CUDA)
+    # Host code must see the same standard library whether or not nvcc compiles it.
+    set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER} CACHE FILEPATH "The compiler that nvcc calls")
     if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
         # Machine code for the H100, and PTX that the driver compiles for any GPU since Turing.
         set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90" CACHE STRING "")
     endif()
     enable_language(CUDA)
+    if(NOT CMAKE_CUDA_HOST_COMPILER)
+        message(FATAL_ERROR "nvcc was set up with no host compiler here; run cmake with --fresh")
+    endif()
     find_package(CUDAToolkit 12 REQUIRED)
 endif()
 message(STATUS "Striate: CUDA ${STRIATE_WITH_CUDA}")

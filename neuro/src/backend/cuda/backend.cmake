@@ -1,12 +1,33 @@
+# The backend's sources, apart from the one that loads cuFFT. tests/cuda builds them again, with the
+# pointwise sources, against an emulation.
+set(cuda_sources
+    backend.cpp
+    bank.cu
+    bank_layout.cpp
+    direct_filter.cu
+    direct_tap_gradient.cu
+    methods.cpp
+    packed_matrix.cpp
+    plane_fft.cpp
+    plane_fft_filter.cu
+    runtime.cpp
+    summarize.cu
+    tile_fft_filter.cu
+)
+list(TRANSFORM cuda_sources PREPEND src/backend/cuda/)
+set_target_properties(striate_neuro PROPERTIES
+    STRIATE_CUDA_SOURCES "${cuda_sources}"
+    STRIATE_POINTWISE_SOURCES "${pointwise_sources}")
+
 if(NOT STRIATE_WITH_CUDA)
     target_sources(striate_neuro PRIVATE src/backend/cuda/absent.cpp)
     return()
 endif()
 
-target_sources(striate_neuro PRIVATE src/backend/cuda/absent.cpp src/backend/cuda/runtime.cpp)
-if(pointwise_sources)
-    set_source_files_properties(${pointwise_sources} PROPERTIES LANGUAGE CUDA)
-endif()
+target_sources(striate_neuro PRIVATE ${cuda_sources} src/backend/cuda/cufft_library.cpp)
+set_property(SOURCE ${pointwise_sources} PROPERTY LANGUAGE CUDA)
+set_property(SOURCE src/backend/cuda/cufft_library.cpp
+    PROPERTY COMPILE_DEFINITIONS STRIATE_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 
 list(JOIN vector_flags "," host_flags)
 target_compile_options(striate_neuro PRIVATE

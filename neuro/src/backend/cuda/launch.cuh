@@ -3,6 +3,8 @@
 // A kernel here is a struct: its members are the arguments, `threads` is the size of its blocks,
 // and its call operator is the body. Grids and blocks have one dimension.
 
+#include <algorithm>
+#include <climits>
 #include <cstddef>
 
 #include "backend/cuda/runtime.hpp"
@@ -19,7 +21,6 @@ __device__ inline int block_index() {
     return static_cast<int>(blockIdx.x);
 }
 
-// NOLINTNEXTLINE(readability-redundant-declaration): the emulation declares it too
 extern __shared__ float4 dynamic_shared_memory[];
 
 /// The block's shared memory, of the size given to launch().
@@ -52,7 +53,7 @@ void launch(const Context& context, Index blocks, const Kernel& kernel,
                                    device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)),
               "reserve shared memory");
     cudaLaunchConfig_t config{};
-    config.gridDim = dim3(static_cast<unsigned>(blocks));
+    config.gridDim = dim3(static_cast<unsigned>(std::min<Index>(blocks, UINT_MAX)));  // never wraps
     config.blockDim = dim3(Kernel::threads);
     config.dynamicSmemBytes = shared_bytes;
     config.stream = stream_of(context);

@@ -1,0 +1,64 @@
+#pragma once
+
+// Kernels apply a border by looking up rows and columns, so their loads have no branches.
+
+#include <cuda_runtime.h>
+
+#include <vector>
+
+#include "backend/backend.hpp"
+#include "backend/border.hpp"
+
+namespace striate::neuro::backend::cuda {
+
+/// The part of the extended input that a correlation reads.
+inline Size footprint(const Correlation& shape) {
+    return {shape.output.height + shape.kernel.height - 1,
+            shape.output.width + shape.kernel.width - 1};
+}
+
+/// Planes seen through a border: out[y, x] = Σ taps[i, j]·extended(plane, y + i, x + j).
+struct ExtendedInput {
+    const float* planes;
+    const int* rows;  ///< Where each row starts in its plane, or −1 for zeros.
+    const int* columns;
+    Index area;
+
+    __device__ float operator()(Index plane, int y, int x) const {
+        const int row = __ldg(rows + y);
+        const int column = __ldg(columns + x);
+        return (row | column) < 0 ? 0 : __ldg(planes + plane * area + (row + column));
+    }
+};
+
+/// Owns the tables of an ExtendedInput. Zeros follow the footprint for `overhang` pixels, which
+/// spares whole tiles a test of their bounds.
+class Extension {
+public:
+    Extension(Context& context, const Correlation& shape, Size overhang = {})
+        : area_(shape.input.area()) {
+        const auto table = [&](Index Size::* axis, Index stride) {
+            std::vector<int> offsets;
+            for (Index position = 0; position < footprint(shape).*axis; ++position) {
+                const Index source =
+                    border_source(position - shape.before.*axis, shape.input.*axis, shape.border);
+                offsets.push_back(source < 0 ? -1 : static_cast<int>(source * stride));
+            }
+            offsets.insert(offsets.end(), overhang.*axis, -1);
+            return context.upload(offsets);
+        };
+        rows_ = table(&Size::height, shape.input.width);
+        columns_ = table(&Size::width, 1);
+    }
+
+    [[nodiscard]] ExtendedInput of(const float* planes) const {
+        return {planes, rows_.data(), columns_.data(), area_};
+    }
+
+private:
+    Buffer<int> rows_;
+    Buffer<int> columns_;
+    Index area_;
+};
+
+}  // namespace striate::neuro::backend::cuda
