@@ -1,0 +1,8 @@
+if(STRIATE_WITH_CUDA)
+    striate_add_tests(cuda_tests striate::neuro runtime.cpp)
+    target_include_directories(cuda_tests PRIVATE ${PROJECT_SOURCE_DIR}/neuro/src)
+    target_link_libraries(cuda_tests PRIVATE CUDA::cudart_static)
+endif()
+if(STRIATE_EMULATE_CUDA)
+    add_subdirectory(emulation)
+endif()
