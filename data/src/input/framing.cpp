@@ -39,7 +39,7 @@ public:
     Resampler(Index from, Index to, Index first, Index count) {
         const double step = static_cast<double>(from) / static_cast<double>(to);
         const double radius = std::max(step, 1.0);
-        length_ = std::min(from, static_cast<Index>(std::ceil(2 * radius)));
+        length_ = std::clamp<Index>(static_cast<Index>(std::ceil(2 * radius)), 1, from);
         for (Index i = first; i < first + count; ++i) {
             const double centre = (static_cast<double>(i) + 0.5) * step - 0.5;
             const Index start = std::clamp<Index>(
@@ -55,6 +55,7 @@ public:
         }
     }
 
+    [[nodiscard]] Index taps() const { return length_; }
     /// The inputs that any output reads are [first_input(), first_input() + inputs()).
     [[nodiscard]] Index first_input() const { return starts_.front(); }
     [[nodiscard]] Index inputs() const { return starts_.back() + length_ - first_input(); }
@@ -79,7 +80,7 @@ void write_resized(const Pixels& pixels, const LightConverter& converter, Size s
     const Resampler across(pixels.layout.size.width, scaled.width, window.left, width);
 
     // Only the rows under the filter are held as light, in a ring, however large the photograph.
-    const Index ring_rows = std::ssize(down[0].weights);
+    const Index ring_rows = down.taps();
     const Index length = across.inputs();
     std::vector<float> ring(ring_rows * length);
     std::vector<float> blend(length);

@@ -127,7 +127,7 @@ private:
         if (source_->contents().has_alpha) rules.emplace_back("transparency shows mid-grey");
         if (const auto white = options_.max_luminance)
             rules.push_back(fmt::format("white is {} cd/m²", *white));
-        return fmt::to_string(fmt::join(rules, "; "));
+        return fmt::format("{}", fmt::join(rules, "; "));
     }
 
     /// Writes the next `count` frames, and returns why each failed, if it did. Failures wait for

@@ -135,7 +135,7 @@ void LightConverter::convert(const Pixels& pixels, Index channel, const Window& 
     const double stored = pixels.at(channel, row, column);
     fail("the pixel at row {}, column {}{} is {}; light must be finite in single precision", row,
          column, pixels.layout.channels > 1 ? fmt::format(", channel {}", channel) : "",
-         std::isnan(stored) ? "NaN" : fmt::to_string(stored));
+         std::isnan(stored) ? "NaN" : fmt::format("{}", stored));
 }
 
 }  // namespace striate::data

@@ -64,6 +64,7 @@ public:
 
     /// Fills `light`, [frame, channel, y, x] on the host, with as many frames as fit, and returns
     /// their origins: fewer only at the end. Every value is finite. `workers` is a CPU context.
+    /// There must be room for at least one frame.
     virtual std::vector<FrameOrigin> read(std::span<float> light, neuro::Context& workers) = 0;
 };
 

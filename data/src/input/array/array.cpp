@@ -27,8 +27,10 @@ public:
     }
 
     [[nodiscard]] Index grain(std::size_t axis) const override {
-        constexpr Index worthwhile_run = 64;
-        return axis == 0 ? 1 : std::max<Index>(worthwhile_run / header().bytes_from(axis + 1), 1);
+        constexpr Index worthwhile_run = 256;  // bytes, to pay for a system call
+        constexpr Index most_positions = 64;
+        if (axis == 0) return 1;
+        return std::clamp<Index>(worthwhile_run / header().bytes_from(axis + 1), 1, most_positions);
     }
 
 private:

@@ -110,7 +110,7 @@ public:
     }
 
     [[nodiscard]] Index grain(std::size_t axis) const override {
-        return static_cast<Index>(chunk_[axis]);
+        return std::max<Index>(static_cast<Index>(chunk_[axis]), 1);
     }
 
 private:

@@ -198,15 +198,15 @@ private:
 
     /// Subtracts each colour sample from its type's maximum, which flips its bits.
     static void invert(const Pixels& pixels, std::byte* data) {
-        const auto& [type, channels, size, alpha] = pixels.layout;
+        const SampleType type = pixels.layout.type;
         const Index bytes = type.bytes();
         const std::uint64_t maximum = ~std::uint64_t{0} >> (64 - type.bits);
         std::array<std::byte, 8> mask = {};
         for (Index i = 0; i < bytes; ++i)
             mask[std::endian::native == std::endian::little ? i : bytes - 1 - i] =
                 static_cast<std::byte>(maximum >> (8 * i));
-        for (Index channel = 0; channel < channels; ++channel)
-            for (Index pixel = 0; pixel < size.area(); ++pixel)
+        for (Index channel = 0; channel < pixels.layout.channels; ++channel)
+            for (Index pixel = 0; pixel < pixels.layout.size.area(); ++pixel)
                 for (Index i = 0; i < bytes; ++i)
                     data[pixels.offset(channel, 0, pixel) * bytes + i] ^= mask[i];
     }
