@@ -119,6 +119,19 @@ struct Difference {
     }
 };
 
+/// The part of a padded gradient that reaches the input: a zero border's share is thrown away.
+template <class T>
+std::vector<T> kept(const BankDesign& design, std::span<const T> gradient) {
+    const auto [height, width] = design.padded();
+    const Index margin = design.border == Border::zero ? design.kernel / 2 : 0;
+    std::vector<T> result;
+    for (Index channel = 0; channel < design.channels; ++channel)
+        for (Index y = margin; y < height - margin; ++y)
+            for (Index x = margin; x < width - margin; ++x)
+                result.push_back(gradient[(channel * height + y) * width + x]);
+    return result;
+}
+
 struct Results {
     std::vector<float> responses;
     std::vector<float> padded_gradient;
@@ -175,8 +188,9 @@ void check_bank(Context& context, BankDesign design, Random& random, float low =
         CAPTURE(frame);
         check_responses(design, item(responses, frame, frames), references[frame],
                         peak(item(input, frame, frames)));
-        const Difference gradient(item(padded_gradient, frame, frames),
-                                  references[frame].padded_gradient());
+        if (!design.gradients) continue;
+        const Difference gradient(kept(design, item(padded_gradient, frame, frames)),
+                                  kept<double>(design, references[frame].padded_gradient()));
         const double tolerance = design.precision == Precision::exact ? 1e-5 : 3e-3;
         REQUIRE(gradient.norm <= tolerance * gradient.expected_norm);
     }
