@@ -1,13 +1,18 @@
 // Device memory and pinned memory. Both start out as NaNs.
 
-#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 
-#include <algorithm>
 #include <cstring>
 #include <map>
 
 #include "device.hpp"
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(address, bytes)
+#define ASAN_UNPOISON_MEMORY_REGION(address, bytes)
+#endif
 
 namespace striate::emulation {
 namespace {
@@ -31,7 +36,6 @@ public:
         }
         if (start + bytes + gap > capacity) return cudaErrorMemoryAllocation;
         blocks_[start] = bytes;
-        used_ = std::max(used_, start + bytes + gap);
 
         char* block = base_ + start;
         *memory = block;
@@ -55,14 +59,17 @@ public:
         return address >= base_ && address < base_ + capacity;
     }
 
-    void protect(int protection) const { mprotect(base_, used_, protection); }
+    void protect(int protection) const {
+        if (blocks_.empty()) return;
+        const auto [offset, size] = *blocks_.rbegin();
+        mprotect(base_, offset + size, protection);
+    }
 
 private:
     static constexpr std::size_t capacity = std::size_t{4} << 30;
     static constexpr std::size_t gap = 1024;
 
     char* base_;
-    std::size_t used_ = 0;
     std::map<std::size_t, std::size_t> blocks_;  // sizes by offset
 };
 

@@ -18,6 +18,10 @@ struct CUgraph_st {
 namespace striate::emulation {
 namespace {
 
+// The backend sizes its batches by these. Tiny ones let small tests cross the seams between them.
+constexpr int cache_bytes = 1 << 20;
+constexpr std::size_t declared_memory_bytes = 128 << 20;
+
 struct Capture {
     cudaStream_t stream;
     CUgraph_st graph;
@@ -80,8 +84,13 @@ cudaError_t cudaGetDevice(int* device) {
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int /*device*/) {
-    constexpr std::array<int, 3> values{9, 0, most_shared_bytes};
+    constexpr std::array<int, 4> values{9, 0, most_shared_bytes, cache_bytes};
     *value = values.at(attribute);
+    return cudaSuccess;
+}
+
+cudaError_t cudaMemGetInfo(std::size_t* available, std::size_t* total) {
+    *available = *total = declared_memory_bytes;
     return cudaSuccess;
 }
 

@@ -28,6 +28,9 @@ target_sources(striate_neuro PRIVATE ${cuda_sources} src/backend/cuda/cufft_libr
 set_property(SOURCE ${pointwise_sources} PROPERTY LANGUAGE CUDA)
 set_property(SOURCE src/backend/cuda/cufft_library.cpp
     PROPERTY COMPILE_DEFINITIONS STRIATE_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+# A root or quotient that may be off by two units in the last place needs no branch.
+set_property(SOURCE src/backend/cuda/bank.cu
+    PROPERTY COMPILE_OPTIONS --prec-sqrt=false --prec-div=false)
 
 list(JOIN vector_flags "," host_flags)
 target_compile_options(striate_neuro PRIVATE

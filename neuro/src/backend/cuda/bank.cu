@@ -18,12 +18,10 @@ namespace {
 
 constexpr int lane_rows = PackedMatrix::lane_rows;
 
-/// The most that an intermediate array takes, unless the smallest piece of work needs more.
-constexpr Index scratch_bytes = Index{128} << 20;
-
+/// How many pieces of work to take at a time, which bounds the size of an intermediate array.
 template <class T>
 Index scratch_holds(Index values_each) {
-    return std::max<Index>(1, scratch_bytes / Index{sizeof(T)} / std::max<Index>(1, values_each));
+    return std::max<Index>(1, ample_bytes() / Index{sizeof(T)} / std::max<Index>(1, values_each));
 }
 
 template <Precision precision>
@@ -52,20 +50,28 @@ struct Planes {
     int area;
 
     [[nodiscard]] __device__ T* at(const LaneSums& where, int plane) const {
-        return values + (where.frame * planes + plane) * area + where.pixel;
+        return values + (where.frame * planes * area + where.pixel) + Index{plane} * area;
     }
 
     [[nodiscard]] __device__ bool has_pair(const LaneSums& where) const {
         return where.pixel + 1 < area;
     }
 
-    __device__ void store(const LaneSums& where, int plane, float2 pair) const {
-        float* target = at(where, plane);
-        if (has_pair(where) && reinterpret_cast<std::uintptr_t>(target) % sizeof(float2) == 0) {
-            *reinterpret_cast<float2*>(target) = pair;
-        } else {
-            target[0] = pair.x;
-            if (has_pair(where)) target[1] = pair.y;
+    /// Stores each row of `sums` in its plane, unless that is negative.
+    __device__ __forceinline__ void store(const LaneSums& sums,
+                                          const int (&plane)[lane_rows]) const {
+        if (area % 2 == 0 && reinterpret_cast<std::uintptr_t>(values) % sizeof(float2) == 0) {
+#pragma unroll
+            for (int row = 0; row < lane_rows; ++row)
+                if (plane[row] >= 0)
+                    *reinterpret_cast<float2*>(at(sums, plane[row])) = sums.rows[row];
+            return;
+        }
+#pragma unroll
+        for (int row = 0; row < lane_rows; ++row) {
+            if (plane[row] < 0) continue;
+            at(sums, plane[row])[0] = sums.rows[row].x;
+            if (has_pair(sums)) at(sums, plane[row])[1] = sums.rows[row].y;
         }
     }
 };
@@ -75,53 +81,72 @@ Planes<T> planes_of(T* values, Index planes, Size size) {
     return {values, planes, static_cast<int>(size.area())};
 }
 
+/// What BankLayout says of a lane's rows.
+struct LaneCells {
+    int first_row;
+    int cells[lane_rows];
+
+    __device__ LaneCells(const int* layout, int first) : first_row(first) {
+#pragma unroll
+        for (int row = 0; row < lane_rows; ++row) cells[row] = __ldg(layout + first + row);
+    }
+
+    [[nodiscard]] __device__ bool complex(int row) const { return cells[row] == cells[row ^ 1]; }
+};
+
 struct StoreResponses {
-    const int* cells;
+    const int* layout;
     Planes<float> output;
 
-    __device__ __forceinline__ void operator()(const LaneSums& sums) const {
+    [[nodiscard]] __device__ LaneCells rows_from(int first) const { return {layout, first}; }
+
+    __device__ __forceinline__ void operator()(const LaneCells& own, LaneSums sums) const {
+        int planes[lane_rows];
 #pragma unroll
-        for (int row = 0; row < lane_rows; ++row) {
-            const int cell = __ldg(cells + sums.first_row + row);
-            const bool complex = cell == __ldg(cells + sums.first_row + (row ^ 1));
-            if (cell == BankLayout::no_cell || (complex && row % 2 == 1)) continue;
-            const float2 own = sums.rows[row];
-            const float2 other = sums.rows[row ^ 1];
-            output.store(
-                sums, cell,
-                {cell_response(complex, own.x, other.x), cell_response(complex, own.y, other.y)});
+        for (int row = 0; row < lane_rows; row += 2) {
+            const bool complex = own.complex(row);
+            const float2 q0 = sums.rows[row];
+            const float2 q1 = sums.rows[row + 1];
+            sums.rows[row] = {cell_response(complex, q0.x, q1.x),
+                              cell_response(complex, q0.y, q1.y)};
+            sums.rows[row + 1] = {cell_response(false, q1.x, 0), cell_response(false, q1.y, 0)};
+            planes[row] = own.cells[row];
+            planes[row + 1] = complex ? BankLayout::no_cell : own.cells[row + 1];
         }
+        output.store(sums, planes);
     }
 };
 
 /// No filter's gradient exceeds its cell's, so the range of the one serves to scale the other.
 template <Precision precision>
 struct StoreFilterGradients {
-    const int* cells;
+    const int* layout;
     Planes<const float> output_gradient;
     const Summary* ranges;
     Planes<Quad<precision>> quads;
 
-    __device__ __forceinline__ void operator()(const LaneSums& sums) const {
-        store<&float2::x>(sums, 0);
-        if (quads.has_pair(sums)) store<&float2::y>(sums, 1);
-    }
+    [[nodiscard]] __device__ LaneCells rows_from(int first) const { return {layout, first}; }
 
-    template <float float2::* side>
-    __device__ __forceinline__ void store(const LaneSums& sums, int pixel) const {
+    __device__ __forceinline__ void operator()(const LaneCells& own, const LaneSums& sums) const {
         const float up = frame_scale(ranges, sums.frame).up;
-        const auto gradient = [&](int row) {
-            const int cell = __ldg(cells + sums.first_row + row);
-            if (cell == BankLayout::no_cell) return 0.0F;
-            const bool complex = cell == __ldg(cells + sums.first_row + (row ^ 1));
-            const float own = sums.rows[row].*side;
-            return own * cell_slope(complex, own, sums.rows[row ^ 1].*side) *
-                   (up * __ldg(output_gradient.at(sums, cell) + pixel));
-        };
+        const auto store = [&](int pixel, float float2::* side) {
+            float gradients[lane_rows];
 #pragma unroll
-        for (int row = 0; row < lane_rows; row += 4)
-            quads.at(sums, (sums.first_row + row) / 4)[pixel] = Quad<precision>::of(
-                {gradient(row), gradient(row + 1), gradient(row + 2), gradient(row + 3)});
+            for (int row = 0; row < lane_rows; ++row) {
+                const int cell = own.cells[row];
+                const float incoming =
+                    cell == BankLayout::no_cell ? 0 : output_gradient.at(sums, cell)[pixel];
+                const float q = sums.rows[row].*side;
+                const float slope = cell_slope(own.complex(row), q, sums.rows[row ^ 1].*side);
+                gradients[row] = q * slope * (up * incoming);
+            }
+#pragma unroll
+            for (int row = 0; row < lane_rows; row += 4)
+                quads.at(sums, (own.first_row + row) / 4)[pixel] = Quad<precision>::of(
+                    {gradients[row], gradients[row + 1], gradients[row + 2], gradients[row + 3]});
+        };
+        store(0, &float2::x);
+        if (quads.has_pair(sums)) store(1, &float2::y);
     }
 };
 
@@ -130,10 +155,13 @@ struct StorePatchGradients {
     Planes<float> band;
     int first_tap;
 
-    __device__ __forceinline__ void operator()(const LaneSums& sums) const {
+    [[nodiscard]] __device__ int rows_from(int first) const { return first - first_tap; }
+
+    __device__ __forceinline__ void operator()(int first_plane, const LaneSums& sums) const {
+        int planes[lane_rows];
 #pragma unroll
-        for (int row = 0; row < lane_rows; ++row)
-            band.store(sums, sums.first_row + row - first_tap, sums.rows[row]);
+        for (int row = 0; row < lane_rows; ++row) planes[row] = first_plane + row;
+        band.store(sums, planes);
     }
 };
 

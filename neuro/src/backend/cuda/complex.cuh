@@ -45,7 +45,10 @@ __device__ __forceinline__ void fft(float2 (&values)[length]) {
         float2 even[half];
         float2 odd[half];
 #pragma unroll
-        for (int i = 0; i < length; ++i) (i % 2 == 0 ? even : odd)[i / 2] = values[i];
+        for (int i = 0; i < length; i += 2) {
+            even[i / 2] = values[i];
+            odd[i / 2] = values[i + 1];
+        }
         fft<direction>(even);
         fft<direction>(odd);
 #pragma unroll

@@ -197,7 +197,7 @@ public:
                     const std::vector<SeparableTerm>& terms)
         : shape_(shape) {
         const Index area = row_pass(shape).output.area();
-        batch_ = std::min(shape.max_planes, ceil_div(cached_bytes / Index{sizeof(float)}, area));
+        batch_ = std::min(shape.max_planes, ceil_div(cached_bytes() / Index{sizeof(float)}, area));
         between_ = context.allocate<float>(batch_ * area);
         for (const SeparableTerm& term : terms) {
             const Write write = terms_.empty() ? Write::replace : Write::add;

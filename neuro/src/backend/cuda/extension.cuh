@@ -24,11 +24,23 @@ struct ExtendedInput {
     const int* columns;
     Index area;
 
-    __device__ float operator()(Index plane, int y, int x) const {
-        const int row = __ldg(rows + y);
-        const int column = __ldg(columns + x);
-        return (row | column) < 0 ? 0 : __ldg(planes + plane * area + (row + column));
+    /// A column from some row downwards. Reading many pixels through one shares their arithmetic.
+    struct Column {
+        const float* plane;
+        const int* rows;
+        int column;
+
+        __device__ float operator[](Index y) const {
+            const int row = __ldg(rows + y);
+            return (row | column) < 0 ? 0 : __ldg(plane + static_cast<unsigned>(row + column));
+        }
+    };
+
+    [[nodiscard]] __device__ Column column(Index plane, int y, int x) const {
+        return {planes + plane * area, rows + y, __ldg(columns + x)};
     }
+
+    __device__ float operator()(Index plane, int y, int x) const { return column(plane, y, x)[0]; }
 };
 
 /// Owns the tables of an ExtendedInput. Zeros follow the footprint for `overhang` pixels, which

@@ -2,7 +2,7 @@
 
 // A PackedMatrix times the quads around each pixel, on tensor cores. Both operands are stored as
 // the fragments that mma() takes, so a warp loads them through the L1 cache straight into
-// registers, one step ahead, with no shared memory and no barrier.
+// registers, with no shared memory and no barrier.
 
 #include "backend/backend.hpp"
 #include "backend/border.hpp"
@@ -31,7 +31,6 @@ struct QuadFrames {
 
 /// One lane's results: consecutive rows, at an even pixel (x) and the next (y), if there is one.
 struct LaneSums {
-    int first_row;
     int frame;
     int pixel;
     float2 rows[PackedMatrix::lane_rows];
@@ -127,50 +126,52 @@ struct MatrixProduct {
     }
 
     __device__ __forceinline__ void multiply(int tile, int first_strip, Sums& sums) const {
-        constexpr int steps_between_settling = 16;
         const int first = __ldg(first_steps + tile);
         const int end = __ldg(first_steps + tile + 1);
         const Quad<precision>* pixels[warp_strips];
-        Quad<precision> next_quads[warp_strips];
-        Fragment next_fragments[fragments];
-        [[maybe_unused]] Sums totals = {};
+        Fragment left[fragments];
+        Quad<precision> right[warp_strips];
+        int offset = load_offset(first);
+        const auto load_step = [&](int step) {
+#pragma unroll
+            for (int i = 0; i < fragments; ++i) left[i] = load_fragment(step, i);
+#pragma unroll
+            for (int strip = 0; strip < warp_strips; ++strip) right[strip] = pixels[strip][offset];
+            offset = load_offset(step + 1);
+        };
+        const auto take_steps = [&](int from, int to) {
+#pragma unroll 1
+            for (int step = from; step < to; ++step) {
+#pragma unroll
+                for (int i = 0; i < fragments; ++i)
+#pragma unroll
+                    for (int strip = 0; strip < warp_strips; ++strip)
+                        multiply_add(left[i], right[strip], sums[i][strip]);
+                load_step(step + 1);
+            }
+        };
 
 #pragma unroll
-        for (int strip = 0; strip < warp_strips; ++strip) {
+        for (int strip = 0; strip < warp_strips; ++strip)
             pixels[strip] = own_quad(first_strip + strip);
-            next_quads[strip] = pixels[strip][load_offset(first)];
-        }
-#pragma unroll
-        for (int i = 0; i < fragments; ++i) next_fragments[i] = load_fragment(first, i);
-        int next_offset = load_offset(first + 1);
-
-#pragma unroll 2
-        for (int step = first; step < end; ++step) {
-            Quad<precision> quads[warp_strips];
-#pragma unroll
-            for (int strip = 0; strip < warp_strips; ++strip) {
-                quads[strip] = next_quads[strip];
-                next_quads[strip] = pixels[strip][next_offset];
+        load_step(first);
+        if constexpr (precision == Precision::fast) {
+            take_steps(first, end);
+        } else {
+            constexpr int steps_between_settling = 16;
+            Sums totals = {};
+            for (int step = first; step < end; step += steps_between_settling) {
+                take_steps(step, min(step + steps_between_settling, end));
+                each_sum(totals, sums, [](float& total, float& sum) { settle(total, sum); });
             }
-            next_offset = load_offset(step + 2);
-#pragma unroll
-            for (int i = 0; i < fragments; ++i) {
-#pragma unroll
-                for (int strip = 0; strip < warp_strips; ++strip)
-                    multiply_add(next_fragments[i], quads[strip], sums[i][strip]);
-                next_fragments[i] = load_fragment(step + 1, i);
-            }
-            if constexpr (precision == Precision::exact)
-                if (step % steps_between_settling == 0)
-                    each_sum(totals, sums, [](float& total, float& sum) { settle(total, sum); });
-        }
-        if constexpr (precision == Precision::exact)
             each_sum(totals, sums, [](float total, float& sum) { sum += total; });
+        }
     }
 
     __device__ __forceinline__ void deliver(int tile, int first_strip, const Sums& sums) const {
         const int first_row =
             tile * PackedMatrix::tile_rows + lane() / step_quads * PackedMatrix::lane_rows;
+        const auto own_rows = sink.rows_from(first_row);
         float row_gains[PackedMatrix::lane_rows];
 #pragma unroll
         for (int row = 0; row < PackedMatrix::lane_rows; ++row)
@@ -181,7 +182,7 @@ struct MatrixProduct {
             const int pixel = index * strip_pixels + lane() % step_quads * 2;
             if (first_strip + strip >= strips || pixel >= area) continue;
             const float frame_gain = frame_scale(frames.ranges, frame).down;
-            LaneSums result{first_row, frame, pixel, {}};
+            LaneSums result{frame, pixel, {}};
 #pragma unroll
             for (int row = 0; row < PackedMatrix::lane_rows; ++row) {
                 const auto& fragment = sums[row / 2][strip];
@@ -189,7 +190,7 @@ struct MatrixProduct {
                 result.rows[row] = {fragment[column] * row_gains[row] * frame_gain,
                                     fragment[column + 1] * row_gains[row] * frame_gain};
             }
-            sink(result);
+            sink(own_rows, result);
         }
     }
 };
@@ -199,8 +200,8 @@ struct TileRange {
     Index count;
 };
 
-/// Calls sink(const LaneSums&) on the device for those tiles' rows, at every pixel of `size` in
-/// `count` frames.
+/// Computes those tiles' rows at every pixel of `size` in `count` frames. On the device, each lane
+/// calls rows = sink.rows_from(first_row) once, and then sink(rows, LaneSums) for its pixels.
 template <Precision precision, class Sink>
 void multiply(Context& context, const PackedMatrix& matrix, TileRange tiles,
               const QuadFrames<precision>& frames, Index count, Size size, const Sink& sink) {

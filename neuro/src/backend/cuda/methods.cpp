@@ -10,8 +10,13 @@
 namespace striate::neuro::backend::cuda {
 
 std::unique_ptr<Filter> make_filter(Context& context, const Correlation& shape, const Taps& taps) {
-    const std::vector<SeparableTerm> terms = separable_terms(taps);
+    // Memory limits every method at this size, and a direct sum keeps rounding errors local.
+    constexpr Index small_kernel = 49;
     const double direct = direct_cost(shape);
+    if (shape.kernel.area() <= small_kernel && direct != impossible)
+        return make_direct_filter(context, shape, taps);
+
+    const std::vector<SeparableTerm> terms = separable_terms(taps);
     const double separable =
         terms.empty() ? impossible : static_cast<double>(terms.size()) * separable_cost(shape);
     const double tile_fft = tile_fft_cost(shape);

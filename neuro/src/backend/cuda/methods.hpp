@@ -11,9 +11,6 @@ namespace striate::neuro::backend::cuda {
 
 inline constexpr double impossible = std::numeric_limits<double>::infinity();
 
-/// Scratch memory for planes in flight, small enough to stay in the L2 cache between two kernels.
-inline constexpr Index cached_bytes = Index{16} << 20;
-
 double direct_cost(const Correlation& shape);
 std::unique_ptr<Filter> make_direct_filter(Context& context, const Correlation& shape,
                                            const Taps& taps);

@@ -17,7 +17,7 @@ Size transform_size(const Correlation& shape) {
 
 /// How many planes fit in the cache together with their spectra.
 Index cached_planes(Size size) {
-    return std::max<Index>(1, cached_bytes / (2 * Index{sizeof(float)} * size.area()));
+    return std::max<Index>(1, cached_bytes() / (2 * Index{sizeof(float)} * size.area()));
 }
 
 /// Planes after the first `count` are zero.

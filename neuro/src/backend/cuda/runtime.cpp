@@ -18,4 +18,15 @@ int device_attribute(cudaDeviceAttr attribute) {
     return value;
 }
 
+Index cached_bytes() {
+    return device_attribute(cudaDevAttrL2CacheSize) / 3;
+}
+
+Index ample_bytes() {
+    std::size_t available = 0;
+    std::size_t total = 0;
+    check(cudaMemGetInfo(&available, &total), "query the GPU");
+    return static_cast<Index>(total / 512);
+}
+
 }  // namespace striate::neuro::backend::cuda

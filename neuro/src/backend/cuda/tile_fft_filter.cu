@@ -53,14 +53,13 @@ struct FilterTiles {
         const Corner imaginary = corner(2 * pair + 1);
         const int b = thread_index() / side;
         const int x = thread_index() % side;
+        const auto reals = input.column(plane, real.top + b, real.left + x);
+        const auto imaginaries = input.column(plane, imaginary.top + b, imaginary.left + x);
         float2 column[a_radix];
 
 #pragma unroll
-        for (int a = 0; a < a_radix; ++a) {
-            const int y = b_radix * a + b;
-            column[a] = {input(plane, real.top + y, real.left + x),
-                         input(plane, imaginary.top + y, imaginary.left + x)};
-        }
+        for (Index a = 0; a < a_radix; ++a)
+            column[a] = {reals[b_radix * a], imaginaries[b_radix * a]};
         fft<Direction::forward>(column);
 #pragma unroll
         for (int a = 0; a < a_radix; ++a) at(a, b, x / d_radix, x % d_radix) = column[a];
@@ -141,13 +140,14 @@ struct FilterTiles {
     __device__ __forceinline__ void store(const float2 (&column)[a_radix], int plane, Corner tile,
                                           int b, int x) const {
         if (x >= valid.width || tile.left + x >= size.width) return;
-        const int height =
-            min(static_cast<int>(valid.height), static_cast<int>(size.height) - tile.top);
-        const Index start = (plane * size.height + tile.top + b) * size.width + tile.left + x;
+        const int rows =
+            min(static_cast<int>(valid.height), static_cast<int>(size.height) - tile.top) - b;
+        Index pixel = (plane * size.height + tile.top + b) * size.width + tile.left + x;
 #pragma unroll
-        for (int a = 0; a < a_radix; ++a)
-            if (b_radix * a + b < height)
-                output[start + size.width * b_radix * a] = column[a].*part;
+        for (int a = 0; a < a_radix; ++a, pixel += b_radix * size.width) {
+            if (b_radix * a >= rows) break;
+            output[pixel] = column[a].*part;
+        }
     }
 };
 
@@ -174,7 +174,7 @@ public:
             Kernel::shared_bytes > static_cast<std::size_t>(shared_limit))
             return impossible;
         // A block that has its multiprocessor to itself cannot hide its loads.
-        const double per_point = Kernel::resident_blocks > 1 ? 120 : 160;
+        const double per_point = Kernel::resident_blocks > 1 ? 135 : 175;
         return per_point * side * side * static_cast<double>(Tiling(shape, side).pairs);
     }
 
