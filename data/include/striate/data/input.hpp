@@ -55,7 +55,7 @@ struct FrameOrigin {
     Index label = -1;
 };
 
-/// A sequence of equally sized frames, read in order with memory that does not grow with its length.
+/// A sequence of equally sized frames, read in order and never held in memory whole.
 class Input {
 public:
     virtual ~Input() = default;
