@@ -5,18 +5,55 @@ find_package(Threads REQUIRED)
 
 # Sources with formulas for backend::for_each. nvcc compiles them, if it is there.
 set(pointwise_sources
+    src/core/border_fold.cpp
+    src/core/channel_map.cpp
+    src/core/pointwise.cpp
+    src/core/selection.cpp
+    src/retina/contrast.cpp
+    src/retina/linear_filter.cpp
+    src/retina/noise.cpp
+    src/retina/on_off.cpp
+    src/stimuli/draw.cpp
+    src/stimuli/scene.cpp
+    src/v1/end_stopped.cpp
+    src/v1/orientation.cpp
 )
 
 striate_add_layer(neuro
     ${pointwise_sources}
     src/backend/cpu/backend.cpp
+    src/backend/cpu/bank.cpp
+    src/backend/cpu/bank_plan.cpp
+    src/backend/cpu/direct_filter.cpp
+    src/backend/cpu/fft_filter.cpp
+    src/backend/cpu/fft_plan.cpp
+    src/backend/cpu/kernels.cpp
+    src/backend/cpu/tap_gradient.cpp
+    src/backend/cpu/tile_fft.cpp
     src/backend/separable.cpp
+    src/core/channels.cpp
     src/core/context.cpp
     src/core/error.cpp
+    src/core/field.cpp
     src/core/grid.cpp
+    src/core/options.cpp
+    src/core/pathway.cpp
+    src/core/presets.cpp
+    src/core/registry.cpp
+    src/core/simulator.cpp
+    src/core/stage.cpp
     src/core/taps.cpp
     src/core/thread_pool.cpp
+    src/retina/color.cpp
+    src/retina/kernel.cpp
     src/retina/light.cpp
+    src/retina/lipschitz.cpp
+    src/retina/receptive_field.cpp
+    src/retina/sampling.cpp
+    src/stimuli/stimulus.cpp
+    src/v1/cell_bank.cpp
+    src/v1/population.cpp
+    src/v1/v1_bank.cpp
 )
 target_link_libraries(striate_neuro
     PUBLIC Eigen3::Eigen fmt::fmt

@@ -1,0 +1,127 @@
+#include <striate/neuro/channels.hpp>
+#include <striate/neuro/model.hpp>
+#include <striate/neuro/retina.hpp>
+#include <striate/neuro/v1.hpp>
+
+#include <algorithm>
+#include <numbers>
+
+namespace striate::neuro {
+namespace {
+
+/// The paper gives no sizes. These put 8 pixels in the disc's radius and 1.6 in the smoothing's σ.
+Model fioresi() {
+    Pathway pathway;
+    pathway.add("retina", Color{Color::Space::luminance})
+        .add("ganglion", DiscAnnulus{.radius = 0.25})
+        .add("lgn", Gaussian{.sigma = 0.05})
+        .add("v1", Orientation{.angles = 8});
+    return {pathway, 32};
+}
+
+/// A Gaussian mechanism as Croner & Kaplan (1995) report it: peak·exp(−r²/radius²).
+struct Mechanism {
+    double peak;    ///< Spikes/s for each percent of contrast and deg².
+    double radius;  ///< Degrees.
+
+    [[nodiscard]] double sigma() const { return radius / std::numbers::sqrt2; }
+    /// Spikes/s for a uniform contrast of 1.
+    [[nodiscard]] double gain() const { return 100 * peak * std::numbers::pi * radius * radius; }
+};
+
+struct GanglionCell {
+    Mechanism center;
+    Mechanism surround;
+
+    [[nodiscard]] double surround_weight() const { return surround.gain() / center.gain(); }
+};
+
+// The medians of their Table 1: P cells at 0° to 5° of eccentricity, and M cells at 0° to 10°.
+constexpr GanglionCell p_cell{{325.2, 0.03}, {4.4, 0.18}};
+constexpr GanglionCell m_cell{{148.0, 0.10}, {1.1, 0.72}};
+
+/// At 60 px/deg, the P cell's centre has a σ of 1.3 pixels.
+constexpr double ganglion_pixels_per_degree = 60;
+
+Model ganglion(const GanglionCell& cell) {
+    Pathway pathway;
+    pathway.add("retina", Color{Color::Space::luminance})
+        .add("contrast", Contrast{})
+        .add("bipolar", DifferenceOfGaussians{.center_sigma = cell.center.sigma(),
+                                              .surround_sigma = cell.surround.sigma(),
+                                              .surround_weight = cell.surround_weight()})
+        .add("ganglion", OnOff{.gain = cell.center.gain()});
+    return {pathway, ganglion_pixels_per_degree};
+}
+
+/// The P cell's mechanisms on cone contrast: one cone type in the centre, others in the surround.
+Model opponent() {
+    const double s = -p_cell.surround_weight();
+    Pathway pathway;
+    pathway.add("cones", Color{Color::Space::lms})
+        .add("contrast", Contrast{})
+        .add("center", Gaussian{p_cell.center.sigma()})
+        .add("surround", Gaussian{p_cell.surround.sigma()}, {"contrast"})
+        .add("bipolar",
+             Mix{{{3, 6},
+                  {1, 0, 0, 0, s, 0,  //
+                   0, 1, 0, s, 0, 0,  //
+                   0, 0, 1, s / 2, s / 2, 0}},
+                 {"L-M", "M-L", "S-(L+M)"}},
+             {"center", "surround"})
+        .add("ganglion", OnOff{.gain = p_cell.center.gain()});
+    return {pathway, ganglion_pixels_per_degree};
+}
+
+/// VOneNet takes stored RGB values, scaled to [−1, 1], with mid-grey beyond the edge.
+Pathway vonenet_input() {
+    return Pathway(Border::zero)
+        .add("rgb", Color{Color::Space::rgb})
+        .add("pixels", Rescale{.black = -1, .white = 1});
+}
+
+/// For Tiny ImageNet: 64 pixels are 2° (Baidya et al. 2021; Cirincione et al. 2022).
+Model vonenet_64() {
+    return {vonenet_input().add("v1", V1Bank{.stride = 2,
+                                             .aperture = 25.0 / 32,
+                                             .gain = 23.5,
+                                             .population = V1Bank::Population::macaque_extended}),
+            32, Encoding{}};
+}
+
+/// For ImageNet: 224 pixels are 8° (Dapello et al. 2020).
+Model vonenet_224() {
+    return {vonenet_input()
+                .add("v1_mean", V1Bank{.stride = 4, .aperture = 25.0 / 28, .gain = 25})
+                .add("v1", Noise{.mode = Noise::Mode::neuronal, .scale = 0.35, .level = 0.07}),
+            28, Encoding{}};
+}
+
+}  // namespace
+
+const std::vector<Preset>& presets() {
+    static const std::vector<Preset> all{
+        {"fioresi", "disc and annulus, smoothing and the orientation bundle (Fioresi & Petkovic)",
+         fioresi},
+        {"macaque-p", "ON and OFF P cells at 0-5 deg of eccentricity, in spikes/s (Croner & Kaplan)",
+         [] { return ganglion(p_cell); }},
+        {"macaque-m",
+         "ON and OFF M cells at 0-10 deg of eccentricity, in spikes/s (Croner & Kaplan)",
+         [] { return ganglion(m_cell); }},
+        {"macaque-opponent", "cone-opponent ON and OFF cells with the P cell's sizes, in spikes/s",
+         opponent},
+        {"vonenet-64", "256 simple and 256 complex V1 cells for 64 px images, without noise",
+         vonenet_64},
+        {"vonenet-224", "256 simple and 256 complex V1 cells for 224 px images, with neuronal noise",
+         vonenet_224},
+    };
+    return all;
+}
+
+Model preset(std::string_view name) {
+    std::vector<std::string> names(presets().size());
+    std::ranges::transform(presets(), names.begin(), &Preset::name);
+    return presets()[Keys::position("preset", std::string(name), names)].make();
+}
+
+}  // namespace striate::neuro

@@ -1,0 +1,51 @@
+#include <striate/neuro/channels.hpp>
+#include <striate/neuro/error.hpp>
+#include <striate/neuro/retina.hpp>
+#include <striate/neuro/v1.hpp>
+
+#include <algorithm>
+
+namespace striate::neuro {
+namespace {
+
+std::vector<Registration>& registry() {
+    static std::vector<Registration> kinds{
+        registration<DiscAnnulus>(),
+        registration<Gaussian>(),
+        registration<DifferenceOfGaussians>(),
+        registration<LaplacianOfGaussian>(),
+        registration<Gabor>(),
+        registration<Kernel>(),
+        registration<Color>(),
+        registration<Rescale>(),
+        registration<Mix>(),
+        registration<Join>(),
+        registration<Contrast>(),
+        registration<OnOff>(),
+        registration<Noise>(),
+        registration<Orientation>(),
+        registration<V1Bank>(),
+        registration<EndStopped>(),
+    };
+    return kinds;
+}
+
+}  // namespace
+
+void register_stage(Registration added) {
+    if (std::ranges::count(registry(), added.kind, &Registration::kind) > 0)
+        fail("there already is a kind of stage named '{}'", added.kind);
+    registry().push_back(std::move(added));
+}
+
+std::vector<std::string> stage_kinds() {
+    std::vector<std::string> names(registry().size());
+    std::ranges::transform(registry(), names.begin(), &Registration::kind);
+    return names;
+}
+
+Stage Stage::make(std::string_view kind, const Options& options) {
+    return registry()[Keys::position("kind", std::string(kind), stage_kinds())].make(options);
+}
+
+}  // namespace striate::neuro

@@ -1,0 +1,316 @@
+#include <striate/neuro/simulator.hpp>
+
+#include <striate/neuro/error.hpp>
+
+#include <algorithm>
+#include <limits>
+#include <ranges>
+
+#include "core/pointwise.hpp"
+
+namespace striate::neuro {
+namespace {
+
+constexpr Index from_stimulus = -1;
+constexpr Index unrecorded = -1;
+
+/// A node, prepared. Only those that something recorded depends on have an operation.
+struct Step {
+    std::vector<Index> sources;
+    std::vector<Output> outputs;
+    std::unique_ptr<Operation> operation;
+    Index recording = unrecorded;  ///< Of the response. Its other recorded outputs follow it.
+    Index recorded_outputs = 0;
+    Buffer<float> response;  ///< If it is not recorded.
+
+    // The arguments of the current pass.
+    std::vector<const float*> input_data;
+    std::vector<float*> output_data;
+
+    Buffer<float> gradient;
+    Buffer<float> parameter_gradient;
+    std::vector<Buffer<float>> spare_gradients;  ///< For each input that others read too.
+    std::vector<float*> input_gradients;
+    bool has_gradient = false;
+
+    [[nodiscard]] const Layout& layout() const { return outputs.front().layout; }
+};
+
+}  // namespace
+
+struct Simulator::Impl {
+    Impl(Context& device, const Pathway& model, const Layout& stimulus,
+         const SimulatorOptions& options)
+        : context(device),
+          pathway(model),
+          layout(stimulus),
+          max_frames(options.max_frames),
+          gradients(options.gradients),
+          steps(model.nodes().size()),
+          clock(context.allocate<Clock>(1)) {
+        if (max_frames < 1 || max_frames > Index{1} << 24)
+            fail("max_frames must be from 1 to {}, got {}", Index{1} << 24, max_frames);
+        const std::vector<WiredNode> wired = pathway.wire(layout, options.seed);
+        for (const Index i : pathway.indices_of(options.record)) {
+            steps[i].recording = recordings;
+            steps[i].recorded_outputs = options.responses_only ? 1 : std::ssize(wired[i].outputs);
+            recordings += steps[i].recorded_outputs;
+        }
+        const std::vector<Index> readers = count_readers();
+        for (Index i = 0; i < std::ssize(steps); ++i)
+            if (readers[i + 1] > 0)
+                concerning(subject(i), [&] { prepare(i, wired[i], readers, options.precision); });
+        set_clock(context, clock.data(), {0, 0});
+    }
+
+    [[nodiscard]] std::string subject(Index i) const {
+        return "stage '" + pathway.nodes()[i].name + "'";
+    }
+
+    /// Connects the steps, and counts who needs each response. Entry 0 is the stimulus.
+    std::vector<Index> count_readers() {
+        std::vector<Index> readers(steps.size() + 1);
+        for (Index i = std::ssize(steps) - 1; i >= 0; --i) {
+            if (steps[i].recording != unrecorded) ++readers[i + 1];
+            if (readers[i + 1] == 0) continue;
+            for (const std::string& name : pathway.nodes()[i].inputs) {
+                const Index source = name == stimulus_name ? from_stimulus : pathway.index_of(name);
+                steps[i].sources.push_back(source);
+                ++readers[source + 1];
+            }
+        }
+        return readers;
+    }
+
+    Buffer<float> allocate_pass(const Layout& of) const {
+        return context.allocate<float>(max_frames * of.frame_values());
+    }
+
+    void prepare(Index i, const WiredNode& node, const std::vector<Index>& readers,
+                 Precision precision) {
+        Step& step = steps[i];
+        const Stage& stage = pathway.nodes()[i].stage;
+        step.outputs = node.outputs;
+        step.operation = stage.operation(
+            {node.wiring, context, node.outputs, max_frames, precision, gradients});
+        step.input_data.resize(step.sources.size());
+        step.output_data.resize(step.outputs.size());
+        if (step.recording == unrecorded) step.response = allocate_pass(step.layout());
+        if (step.operation->needs_stimulus_peaks() && peaks.size() == 0) {
+            summaries = context.allocate<backend::Summary>(max_frames);
+            peaks = context.allocate<float>(max_frames);
+        }
+        if (!gradients) return;
+
+        step.gradient = allocate_pass(step.layout());
+        Index parameters = 0;
+        for (const Parameter& parameter : stage.parameters())
+            parameters += std::ssize(parameter.values);
+        step.parameter_gradient = context.allocate<float>(parameters);
+        step.input_gradients.resize(step.sources.size());
+        for (std::size_t k = 0; k < step.sources.size(); ++k)
+            step.spare_gradients.push_back(readers[step.sources[k] + 1] > 1
+                                               ? allocate_pass(node.wiring.inputs[k])
+                                               : Buffer<float>{});
+    }
+
+    void check_fits(const Field& field, const Layout& expected, Index frames,
+                    std::string_view what) const {
+        if (field.device() != context.device())
+            fail("{} is not on the simulator's device", what);
+        const Grid& got = field.grid();
+        const Grid& want = expected.grid;
+        if (field.frames() != frames || field.channels() != expected.channel_count() ||
+            got.size != want.size || got.pixels_per_degree != want.pixels_per_degree)
+            fail("{} must be {} frames of {} channels of {}x{} at {} px/deg, got {} of {} of {}x{} "
+                 "at {}",
+                 what, frames, expected.channel_count(), want.size.width, want.size.height,
+                 want.pixels_per_degree, field.frames(), field.channels(), got.size.width,
+                 got.size.height, got.pixels_per_degree);
+    }
+
+    void check_fits(const Field& stimulus, const Responses& responses) const {
+        check_fits(stimulus, layout, stimulus.frames(), "the stimulus");
+        if (std::ssize(responses.recordings) != recordings)
+            fail("the simulator records {} fields, got room for {}", recordings,
+                 responses.recordings.size());
+        for (const Step& step : steps)
+            for (Index k = 0; k < step.recorded_outputs; ++k)
+                check_fits(responses.recordings[step.recording + k].field, step.outputs[k].layout,
+                           stimulus.frames(), "a response");
+    }
+
+    /// Points every step at its arguments for the frames from `first`.
+    void bind(const Field& stimulus, const Responses& responses, Index first) {
+        for (Step& step : steps) {
+            if (!step.operation) continue;
+            for (std::size_t k = 0; k < step.sources.size(); ++k)
+                step.input_data[k] = step.sources[k] == from_stimulus
+                                         ? stimulus.data() + first * layout.frame_values()
+                                         : steps[step.sources[k]].output_data.front();
+            step.output_data.front() = step.response.data();
+            for (Index k = 0; k < step.recorded_outputs; ++k)
+                step.output_data[k] = responses.recordings[step.recording + k].field.data() +
+                                      first * step.outputs[k].layout.frame_values();
+        }
+    }
+
+    [[nodiscard]] Pass pass(const Step& step, Index frames) const {
+        return {frames, step.input_data, step.output_data, clock.data(), peaks.data()};
+    }
+
+    /// Passes a step's gradient to its inputs. The first to reach one writes it, and others add.
+    void pull_back(Step& step, Index frames, float* stimulus_gradient) {
+        const auto target = [&](Index source) {
+            return source == from_stimulus ? stimulus_gradient : steps[source].gradient.data();
+        };
+        for (std::size_t k = 0; k < step.sources.size(); ++k) {
+            const Index source = step.sources[k];
+            bool& written = source == from_stimulus ? has_gradient : steps[source].has_gradient;
+            step.input_gradients[k] = written ? step.spare_gradients[k].data() : target(source);
+            written = true;
+        }
+        step.operation->backward(pass(step, frames), {step.gradient.data(), step.input_gradients,
+                                                      step.parameter_gradient.data()});
+        for (std::size_t k = 0; k < step.sources.size(); ++k)
+            if (float* sum = target(step.sources[k]); sum != step.input_gradients[k])
+                add_to(context, sum, step.input_gradients[k],
+                       step.spare_gradients[k].size() / max_frames * frames);
+    }
+
+    Context& context;
+    Pathway pathway;
+    Layout layout;
+    Index max_frames;
+    bool gradients;
+    std::vector<Step> steps;
+    Index recordings = 0;
+    Buffer<Clock> clock;
+    Buffer<backend::Summary> summaries;
+    Buffer<float> peaks;
+    bool has_gradient = false;  ///< Of the stimulus.
+};
+
+Simulator::Simulator(Context& context, const Pathway& pathway, const Layout& stimulus,
+                     const SimulatorOptions& options)
+    : impl_(std::make_unique<Impl>(context, pathway, stimulus, options)) {}
+Simulator::Simulator(Simulator&&) noexcept = default;
+Simulator& Simulator::operator=(Simulator&&) noexcept = default;
+Simulator::~Simulator() = default;
+
+Responses Simulator::allocate(Index frames) const {
+    Responses responses;
+    for (std::size_t i = 0; i < impl_->steps.size(); ++i) {
+        const Step& step = impl_->steps[i];
+        for (const Output& output : step.outputs | std::views::take(step.recorded_outputs))
+            responses.recordings.push_back({impl_->pathway.nodes()[i].name, output.name,
+                                            Field(impl_->context, output.layout, frames)});
+    }
+    return responses;
+}
+
+void Simulator::run(const Field& stimulus, const Responses& responses) {
+    Impl& self = *impl_;
+    self.check_fits(stimulus, responses);
+    const Index values = self.layout.frame_values();
+    for (Index first = 0; first < stimulus.frames(); first += self.max_frames) {
+        const Index frames = std::min(self.max_frames, stimulus.frames() - first);
+        if (self.peaks.size() > 0) {
+            self.context.backend().summarize(stimulus.data() + first * values, nullptr, frames,
+                                             values, self.summaries.data());
+            peaks_of(self.context, self.summaries.data(), self.peaks.data(), frames);
+        }
+        self.bind(stimulus, responses, first);
+        for (const Step& step : self.steps)
+            if (step.operation) step.operation->forward(self.pass(step, frames));
+        advance_clock(self.context, self.clock.data(), frames);
+    }
+}
+
+void Simulator::backward(const Field& stimulus, const Responses& responses,
+                         const Responses& gradients, const Field& stimulus_gradient) {
+    Impl& self = *impl_;
+    const Index frames = stimulus.frames();
+    if (!self.gradients) fail("backward() needs a simulator made with `gradients`");
+    if (frames < 1 || frames > self.max_frames)
+        fail("backward() takes one pass of 1 to {} frames, got {}", self.max_frames, frames);
+    if (gradients.recordings.empty()) fail("backward() needs the gradient of some response");
+    self.check_fits(stimulus, responses);
+    self.check_fits(stimulus_gradient, self.layout, frames, "the stimulus's gradient");
+    self.bind(stimulus, responses, 0);
+
+    self.has_gradient = false;
+    for (Step& step : self.steps) step.has_gradient = false;
+    for (const Recording& given : gradients.recordings) {
+        Step& step = self.steps[self.pathway.index_of(given.stage)];
+        if (given.output != "response" || step.recording == unrecorded)
+            fail("only a recorded response takes a gradient, not {}/{}", given.stage, given.output);
+        self.check_fits(given.field, step.layout(), frames, "a response's gradient");
+        self.context.copy(given.field.data(), step.gradient.data(), given.field.size());
+        step.has_gradient = true;
+    }
+    for (Step& step : self.steps | std::views::reverse) {
+        if (step.has_gradient)
+            self.pull_back(step, frames, stimulus_gradient.data());
+        else
+            fill(self.context, step.parameter_gradient.data(), step.parameter_gradient.size(), 0);
+    }
+}
+
+const Buffer<float>& Simulator::parameter_gradient(std::string_view stage) const {
+    return impl_->steps[impl_->pathway.index_of(stage)].parameter_gradient;
+}
+
+void Simulator::seek(Index frame, Index trial) {
+    constexpr Index most = std::numeric_limits<std::uint32_t>::max();
+    if (frame < 0 || frame > most || trial < 0 || trial > most)
+        fail("frame and trial must be from 0 to {}, got {} and {}", most, frame, trial);
+    set_clock(impl_->context, impl_->clock.data(),
+              {static_cast<std::uint32_t>(frame), static_cast<std::uint32_t>(trial)});
+}
+
+std::span<float> Simulator::state(std::string_view stage) const {
+    const Step& step = impl_->steps[impl_->pathway.index_of(stage)];
+    return step.operation ? step.operation->state() : std::span<float>{};
+}
+
+void Simulator::reset() {
+    for (const Step& step : impl_->steps)
+        if (step.operation) step.operation->reset();
+}
+
+void Simulator::finish() {
+    impl_->context.synchronize();
+    for (Index i = 0; i < std::ssize(impl_->steps); ++i)
+        if (const auto& operation = impl_->steps[i].operation)
+            concerning(impl_->subject(i), [&] { operation->check(); });
+}
+
+const Field& Responses::at(std::string_view stage, std::string_view output) const {
+    std::vector<std::string> known;
+    for (const Recording& recording : recordings) {
+        if (recording.stage == stage && recording.output == output) return recording.field;
+        known.push_back(recording.stage + "/" + recording.output);
+    }
+    fail_unknown("recording", fmt::format("{}/{}", stage, output), known);
+}
+
+Responses simulate(Context& context, const Pathway& pathway, const Field& stimulus,
+                   SimulatorOptions options) {
+    constexpr Index pass_pixels = Index{1} << 20;
+    options.max_frames = std::max(
+        options.max_frames, std::min(stimulus.frames(), pass_pixels / stimulus.grid().size.area()));
+    Simulator simulator(context, pathway, stimulus.layout(), options);
+    Responses responses = simulator.allocate(stimulus.frames());
+    simulator.run(stimulus, responses);
+    simulator.finish();
+    return responses;
+}
+
+Field respond(Context& context, const Stage& stage, const Field& stimulus, Border border) {
+    const std::string name(stage.kind());
+    return simulate(context, Pathway(border).add(name, stage), stimulus, {.responses_only = true})
+        .at(name);
+}
+
+}  // namespace striate::neuro

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <striate/neuro/receptive_field.hpp>
+
+#include <cmath>
+#include <numbers>
+
+namespace striate::neuro {
+
+inline double sign_of(Polarity polarity) {
+    return polarity == Polarity::on ? 1 : -1;
+}
+
+/// The whole number of pixels that a kernel needs to reach `pixels` from its centre.
+Index kernel_radius(double pixels);
+
+/// Refuses a frequency, in cycles per degree, that the grid would alias.
+void check_nyquist(double frequency, double pixels_per_degree);
+
+/// A Gabor with what all its values share worked out.
+class GaborFormula {
+public:
+    explicit GaborFormula(const Gabor& gabor)
+        : gabor_(gabor), cos_(std::cos(gabor.orientation)), sin_(std::sin(gabor.orientation)) {}
+
+    [[nodiscard]] double across(Point p) const { return -p.x * sin_ + p.y * cos_; }
+    [[nodiscard]] double along(Point p) const { return p.x * cos_ + p.y * sin_; }
+
+    double operator()(Point p) const {
+        constexpr double turn = 2 * std::numbers::pi;
+        const double u = across(p) / gabor_.sigma_across;
+        const double v = along(p) / gabor_.sigma_along;
+        return std::exp(-(u * u + v * v) / 2) *
+               std::cos(turn * gabor_.frequency * across(p) + gabor_.phase) /
+               (turn * gabor_.sigma_across * gabor_.sigma_along);
+    }
+
+private:
+    Gabor gabor_;
+    double cos_;
+    double sin_;
+};
+
+}  // namespace striate::neuro
