@@ -35,6 +35,9 @@ set_property(SOURCE src/backend/cuda/bank.cu
 list(JOIN vector_flags "," host_flags)
 target_compile_options(striate_neuro PRIVATE
     $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr -Xcompiler=-O3,${host_flags}>)
+# nvcc only warns when a formula calls a host function, and the emulation cannot tell.
+target_compile_options(striate_neuro PRIVATE
+    $<$<COMPILE_LANGUAGE:CUDA>:--Werror=cross-execution-space-call>)
 # Eigen is for the host only.
 target_compile_definitions(striate_neuro PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:EIGEN_NO_CUDA>)
 set_target_properties(striate_neuro PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY None)
