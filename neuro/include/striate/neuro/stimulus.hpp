@@ -105,7 +105,7 @@ struct WhiteNoise {
 /// Separate dots on a circle, which are seen as one border (after Fioresi & Petkovic, Fig. 2).
 struct DottedFigure {
     double diameter = 6;
-    Index dots = 48;
+    Index dots = 60;  ///< Close enough for the `fioresi` preset's cells to bridge the gaps.
     double dot_diameter = 0.2;
     Placement placement = {.luminance = 0, .background = 1};
 
