@@ -25,7 +25,6 @@ dependencies:
   - zlib=1.3
   # cli
   - cli11=2.6
-  - indicators=2.3
   # tests
   - catch2=3.13
   - python=3.12

@@ -1,11 +1,32 @@
 find_package(HDF5 REQUIRED COMPONENTS C HL)
 find_package(HighFive 3 REQUIRED)
+find_package(hwy 1.2 REQUIRED)
+find_package(libdeflate REQUIRED)
+find_package(Threads REQUIRED)
+find_package(tomlplusplus 3.3 REQUIRED)
 
 striate_add_layer(data
     src/hdf5_lock.cpp
+    src/model/model_file.cpp
+    src/model/npy_weights.cpp
+    src/model/stimulus_series.cpp
+    src/model/toml_value.cpp
+    src/output/chunk_writer.cpp
+    src/output/half.cpp
+    src/output/hdf5_writing.cpp
+    src/output/pending_file.cpp
+    src/output/picture.cpp
+    src/output/response_file.cpp
+    src/simulation/feed.cpp
+    src/simulation/plan.cpp
+    src/simulation/recorder.cpp
+    src/simulation/safety.cpp
+    src/simulation/simulation.cpp
 )
+target_compile_definitions(striate_data PRIVATE STRIATE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(striate_data
     PUBLIC striate::neuro
-    PRIVATE HighFive::HighFive hdf5::hdf5_hl)
+    PRIVATE $<BUILD_INTERFACE:HighFive::HighFive> $<BUILD_INTERFACE:tomlplusplus::tomlplusplus>
+            hdf5::hdf5 hdf5::hdf5_hl hwy::hwy libdeflate::libdeflate_shared Threads::Threads)
 
 include(src/input/input.cmake)

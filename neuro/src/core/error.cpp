@@ -10,6 +10,8 @@
 namespace striate {
 namespace {
 
+constexpr std::size_t longest_name = 200;
+
 /// Levenshtein's distance, blind to letter case.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
     const auto lower = [](char c) { return std::tolower(static_cast<unsigned char>(c)); };
@@ -28,17 +30,23 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-void fail_unknown(std::string_view what, std::string_view name,
-                  std::span<const std::string> known) {
-    constexpr std::size_t longest_shown = 200;
-    constexpr std::size_t most_listed = 24;
-    name = name.substr(0, longest_shown);
+std::string_view closest_name(std::string_view name, std::span<const std::string> known) {
+    name = name.substr(0, longest_name);
     const auto closest = std::ranges::min_element(
         known, {}, [&](const std::string& candidate) { return edit_distance(name, candidate); });
-    if (closest == known.end()) fail("unknown {} '{}'; there are none to choose from", what, name);
+    if (closest == known.end()) return {};
     const std::size_t distance = edit_distance(name, *closest);
-    if (distance <= std::max<std::size_t>(2, name.size() / 3) && distance < name.size())
-        fail("unknown {} '{}'; did you mean '{}'?", what, name, *closest);
+    if (distance > std::max<std::size_t>(2, name.size() / 3) || distance >= name.size()) return {};
+    return *closest;
+}
+
+void fail_unknown(std::string_view what, std::string_view name,
+                  std::span<const std::string> known) {
+    constexpr std::size_t most_listed = 24;
+    name = name.substr(0, longest_name);
+    if (known.empty()) fail("unknown {} '{}'; there are none to choose from", what, name);
+    if (const std::string_view closest = closest_name(name, known); !closest.empty())
+        fail("unknown {} '{}'; did you mean '{}'?", what, name, closest);
     fail("unknown {} '{}'; choose from {}{}", what, name,
          fmt::join(known.first(std::min(known.size(), most_listed)), ", "),
          known.size() > most_listed ? " ..." : "");

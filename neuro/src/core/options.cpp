@@ -144,17 +144,19 @@ std::size_t Keys::position(const char* name, const Value& value,
 void Keys::read(const Options& options) const {
     for (const auto& [name, value] : options) {
         const auto key = std::ranges::find(keys_, name, &Key::name);
-        if (key == keys_.end()) {
-            std::vector<std::string> known(keys_.size());
-            std::ranges::transform(keys_, known.begin(), &Key::name);
-            fail_unknown("key", name, known);
-        }
+        if (key == keys_.end()) fail_unknown("key", name, names());
         key->read(value);
     }
     for (const Key& key : keys_)
         if (key.is_required &&
             std::ranges::count(options, key.name, &Options::value_type::first) == 0)
             fail("the key '{}' is missing", key.name);
+}
+
+std::vector<std::string> Keys::names() const {
+    std::vector<std::string> result(keys_.size());
+    std::ranges::transform(keys_, result.begin(), &Key::name);
+    return result;
 }
 
 void Keys::check() const {

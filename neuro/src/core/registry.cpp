@@ -30,6 +30,10 @@ std::vector<Registration>& registry() {
     return kinds;
 }
 
+const Registration& registered(std::string_view kind) {
+    return registry()[Keys::position("kind", std::string(kind), stage_kinds())];
+}
+
 }  // namespace
 
 void register_stage(Registration added) {
@@ -44,8 +48,12 @@ std::vector<std::string> stage_kinds() {
     return names;
 }
 
+const std::vector<std::string>& stage_keys(std::string_view kind) {
+    return registered(kind).keys;
+}
+
 Stage Stage::make(std::string_view kind, const Options& options) {
-    return registry()[Keys::position("kind", std::string(kind), stage_kinds())].make(options);
+    return registered(kind).make(options);
 }
 
 }  // namespace striate::neuro

@@ -20,6 +20,9 @@ template <class... Args>
     throw Error(fmt::format(message, std::forward<Args>(args)...));
 }
 
+/// The one of `known` that `name` is probably a misspelling of, or nothing.
+std::string_view closest_name(std::string_view name, std::span<const std::string> known);
+
 /// Throws "unknown <what> '<name>'", with the closest of `known` or else all of them.
 [[noreturn]] void fail_unknown(std::string_view what, std::string_view name,
                                std::span<const std::string> known);

@@ -71,6 +71,7 @@ public:
     void read(const Options& options) const;
     void check() const;
     [[nodiscard]] Options write() const;
+    [[nodiscard]] std::vector<std::string> names() const;
     [[nodiscard]] std::span<const Key> all() const { return keys_; }
 
     /// Which of `names` the value of key `name` is, in any letter case.

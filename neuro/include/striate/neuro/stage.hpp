@@ -165,17 +165,20 @@ private:
 /// How model files make a kind of stage.
 struct Registration {
     std::string kind;
+    std::vector<std::string> keys;
     Stage (*make)(const Options&);
 };
 
 template <StageKind T>
 Registration registration() {
-    return {std::string(T::kind),
+    T defaults{};
+    return {std::string(T::kind), keys_of(defaults).names(),
             [](const Options& options) { return Stage(from_options<T>(options)); }};
 }
 
 /// Adds a kind from outside the library. Call it before other threads make stages.
 void register_stage(Registration added);
 std::vector<std::string> stage_kinds();
+const std::vector<std::string>& stage_keys(std::string_view kind);
 
 }  // namespace striate::neuro

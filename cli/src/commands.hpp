@@ -1,0 +1,11 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+namespace striate::cli {
+
+void add_simulate_command(CLI::App& program);
+/// `list` and `model`.
+void add_model_commands(CLI::App& program);
+
+}  // namespace striate::cli

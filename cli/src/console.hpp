@@ -1,0 +1,44 @@
+#pragma once
+
+#include <striate/neuro/grid.hpp>
+
+#include <chrono>
+#include <exception>
+#include <string_view>
+
+namespace striate::cli {
+
+/// Prints a line of the report. A reader that has gone away does not stop the work.
+void say(std::string_view line);
+/// Prints one line to standard error, with any control characters made harmless.
+void complain(std::string_view message);
+
+struct Interrupted : std::exception {
+    explicit Interrupted(int number) : signal(number) {}
+    int signal;
+};
+
+/// From now on, Ctrl-C and its like wait for throw_if_interrupted(), so that outputs are cleaned up.
+void defer_interrupts();
+void throw_if_interrupted();
+
+/// Shows how far a run has got, once it has lasted a second: in place on a terminal, and as an
+/// occasional line in a log.
+class Progress {
+public:
+    explicit Progress(Index total) : total_(total) {}
+    Progress(const Progress&) = delete;
+    Progress& operator=(const Progress&) = delete;
+    ~Progress();
+
+    void update(Index done);
+    [[nodiscard]] double seconds() const;
+
+private:
+    Index total_;
+    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+    double next_ = 1;
+    bool line_open_ = false;
+};
+
+}  // namespace striate::cli

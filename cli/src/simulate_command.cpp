@@ -1,0 +1,249 @@
+#include <striate/data/model_file.hpp>
+#include <striate/data/simulation.hpp>
+#include <striate/neuro/error.hpp>
+
+#include <algorithm>
+#include <charconv>
+
+#include "commands.hpp"
+#include "console.hpp"
+
+namespace striate::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Arguments {
+    std::string model;
+    std::string input;
+    data::SimulationOptions options;
+    data::Destination destination;
+    std::optional<double> pixels_per_degree;
+    std::optional<Index> seed;
+    std::string device = "auto";
+    bool skip_unreadable = false;
+    bool dry_run = false;
+    bool quiet = false;
+};
+
+template <class Number>
+Number parse_number(std::string text, std::string_view rule) {
+    CLI::detail::trim(text);
+    Number number{};
+    const char* end = text.data() + text.size();
+    if (const auto read = std::from_chars(text.data(), end, number);
+        read.ptr != end || read.ec != std::errc{})
+        fail("{}, got '{}'", rule, text);
+    return number;
+}
+
+std::vector<Index> parse_channels(const std::string& text) {
+    constexpr std::string_view rule = "--channels takes numbers and ranges, such as 0-15,256";
+    std::vector<Index> channels;
+    for (const std::string& item : CLI::detail::split(text, ',')) {
+        const std::size_t dash = item.find('-');
+        const auto first = parse_number<Index>(item.substr(0, dash), rule);
+        const Index last =
+            dash == std::string::npos ? first : parse_number<Index>(item.substr(dash + 1), rule);
+        if (last < first || last >= neuro::max_channels || std::ssize(channels) > neuro::max_channels)
+            fail("{}, got '{}'", rule, item);
+        for (Index channel = first; channel <= last; ++channel) channels.push_back(channel);
+    }
+    return channels;
+}
+
+std::vector<neuro::Point> parse_positions(const std::string& text) {
+    constexpr std::string_view rule = "--positions takes x,y pairs in degrees, such as '0,0;0.5,-1'";
+    std::vector<neuro::Point> positions;
+    for (const std::string& item : CLI::detail::split(text, ';')) {
+        const auto pair = CLI::detail::split(item, ',');
+        if (pair.size() != 2) fail("{}, got '{}'", rule, item);
+        positions.push_back({parse_number<double>(pair[0], rule), parse_number<double>(pair[1], rule)});
+    }
+    return positions;
+}
+
+Index parse_pool(const std::string& text) {
+    constexpr std::string_view rule = "--pool takes a block's side in pixels, or 'all'";
+    return text == "all" ? neuro::Selection::whole_map : parse_number<std::uint32_t>(text, rule);
+}
+
+/// A file or folder that exists comes before a stimulus of the same name.
+data::Simulation::Subject subject_of(const std::string& input) {
+    std::error_code ignored;
+    const bool has_keys = input.find(':') < input.find('=') && input.find('=') != std::string::npos;
+    if (!fs::exists(input, ignored) && (has_keys || data::StimulusSeries::is_named_by(input)))
+        return data::StimulusSeries::parse(input);
+    return fs::path(input);
+}
+
+std::string counted(Index count, std::string_view noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+void report(const data::SimulationPlan& plan, const data::SimulationOptions& options) {
+    const neuro::Grid& grid = plan.stimulus.grid;
+    say(fmt::format("input    {}: {} of {}x{}, {}{}", plan.source, counted(plan.input.frames, "frame"),
+                    grid.size.width, grid.size.height, counted(plan.input.channels, "channel"),
+                    plan.input.classes.empty() ? "" : fmt::format(", {} classes", plan.input.classes.size())));
+    say("light    " + plan.input.decoding);
+    say(fmt::format("field    {:.4g} x {:.4g} deg at {:g} px/deg",
+                    static_cast<double>(grid.size.width) / grid.pixels_per_degree,
+                    static_cast<double>(grid.size.height) / grid.pixels_per_degree,
+                    grid.pixels_per_degree));
+    for (const data::RecordedArray& array : plan.arrays) {
+        const neuro::Layout& layout = array.selected.layout;
+        const Size size = layout.grid.size;
+        say(fmt::format("record   {}/{}: {} {}, unit {}", array.stage, array.name,
+                        counted(layout.channel_count(), "channel"),
+                        array.selected.positions.empty()
+                            ? fmt::format("of {}x{}", size.width, size.height)
+                            : "at " + counted(size.width, "position"),
+                        layout.unit.name()));
+    }
+    say(fmt::format("size     {}{}", data::format_bytes(plan.bytes),
+                    options.compress ? " before compression" : ""));
+    say(fmt::format("device   {}", options.device == neuro::Device::cpu ? "cpu" : "cuda"));
+}
+
+void simulate(Arguments& arguments) {
+    data::SimulationOptions& options = arguments.options;
+    data::Destination& destination = arguments.destination;
+    if (destination.file.empty() && !arguments.dry_run) throw CLI::RequiredError("--output");
+    defer_interrupts();
+
+    neuro::Model model = data::load_model(arguments.model);
+    model.pixels_per_degree = arguments.pixels_per_degree.value_or(model.pixels_per_degree);
+    if (arguments.seed) model.seed = *arguments.seed;
+    const std::vector<std::string> stages = model.pathway.names();
+    if (options.record == std::vector<std::string>{"all"} && std::ranges::count(stages, "all") == 0)
+        options.record = stages;
+    if (arguments.device == "auto") options.device = neuro::available_devices().back();
+    if (arguments.device == "cuda") options.device = neuro::Device::cuda;
+    options.input.poll = throw_if_interrupted;
+    if (arguments.skip_unreadable)
+        options.input.skip_unreadable = [](const std::string& why) { complain("skipped " + why); };
+
+    data::Simulation simulation(model, subject_of(arguments.input), options);
+    const data::SimulationPlan& plan = simulation.plan();
+    if (!arguments.quiet) report(plan, options);
+    if (arguments.dry_run) {
+        const double available = data::free_space(destination.file.empty() ? "." : destination.file);
+        if (plan.bytes > available)
+            say("disk     too small, with " + data::format_bytes(available) + " free");
+        return;
+    }
+
+    std::string outcome;
+    {
+        Progress progress(plan.input.frames);
+        destination.protect = {arguments.model};
+        destination.progress = [&](Index done) {
+            throw_if_interrupted();
+            if (!arguments.quiet) progress.update(done);
+        };
+        const Index frames = simulation.run(destination);
+        outcome = fmt::format("wrote    {}: {}, {}, in {:.2f} s", destination.file.string(),
+                              counted(frames, "frame"),
+                              data::format_bytes(static_cast<double>(fs::file_size(destination.file))),
+                              progress.seconds());
+    }
+    if (!arguments.quiet) say(outcome);
+}
+
+/// An option whose text is turned into a value by `parse`.
+template <class Value, class Parse>
+void add_parsed(CLI::App& command, const char* name, const char* form, Value& value, Parse parse,
+                const char* help) {
+    command
+        .add_option_function<std::string>(
+            name, [&value, parse](const std::string& text) { value = parse(text); }, help)
+        ->type_name(form);
+}
+
+void add_input_options(CLI::App& command, Arguments& arguments) {
+    data::InputOptions& input = arguments.options.input;
+    command.option_defaults()->group("Input");
+    command.add_option("--ppd", arguments.pixels_per_degree, "Pixels per degree, in place of the model's");
+    command.add_option("--fps", arguments.options.frames_per_second,
+                       "Frames per second, which gives the frames times");
+    add_parsed(command, "--encoding", "CURVE", input.encoding, neuro::Encoding::parse,
+               "srgb, linear or a gamma. Default: srgb for 8-bit images, else linear");
+    command.add_option("--white-level", input.white_level,
+                       "The stored value of white. Default: an integer type's maximum");
+    command.add_option("--max-luminance", input.max_luminance, "The luminance of white, in cd/m^2");
+    command.add_option("--axes", input.axes, "An array's axes, such as frame,y,x,channel");
+    command.add_option("--dataset", input.dataset, "Which data set of an HDF5 file to read");
+    add_parsed(command, "--resize", "WxH", input.resize, data::parse_size,
+               "Scale each frame to cover this size, and keep its centre");
+    add_parsed(command, "--crop", "WxH", input.crop, data::parse_size,
+               "Keep this much of each frame's centre");
+    command.add_option("--limit", input.limit, "Read at most this many frames, evenly over classes");
+    command.add_flag("--skip-unreadable", arguments.skip_unreadable,
+                     "Report a folder's unreadable files, and go on");
+}
+
+void add_output_options(CLI::App& command, Arguments& arguments) {
+    data::SimulationOptions& options = arguments.options;
+    command.option_defaults()->group("Output");
+    command.add_option("-o,--output", arguments.destination.file, "The HDF5 file to write")
+        ->type_name("OUT.h5");
+    command.add_option("--record", options.record, "Stages to record, or all. Default: the last")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->type_name("STAGE,...");
+    add_parsed(command, "--channels", "LIST", options.selection.channels, parse_channels,
+               "Keep only these channels, such as 0-15,256");
+    add_parsed(command, "--positions", "X,Y;...", options.selection.positions, parse_positions,
+               "Keep only the cells nearest to these points, in degrees");
+    add_parsed(command, "--pool", "N|all", options.selection.pool, parse_pool,
+               "Keep the mean of each NxN block, or of the whole map");
+    command.add_flag("--half", options.half_precision, "Store responses as float16");
+    command.add_flag("--compress", options.compress, "Compress without loss (shuffle and deflate)");
+    command.add_option("--pictures", arguments.destination.pictures,
+                       "Also draw the first frame's recorded stages as PNGs here")
+        ->type_name("DIR");
+    command.add_flag("--force", arguments.destination.overwrite, "Replace outputs that exist");
+    command.add_flag("--dry-run", arguments.dry_run, "Check everything and state the size, only");
+    command.add_flag("-q,--quiet", arguments.quiet, "Print only errors");
+}
+
+void add_run_options(CLI::App& command, Arguments& arguments) {
+    command.option_defaults()->group("Running");
+    command.add_option("--device", arguments.device, "Default: auto, which takes a GPU if there is one")
+        ->transform(CLI::IsMember({"auto", "cpu", "cuda"}, CLI::ignore_case));
+    command.add_option("--threads", arguments.options.threads, "Default: every core");
+    add_parsed(
+        command, "--seed", "INT", arguments.seed,
+        [](const std::string& text) {
+            constexpr std::string_view rule = "--seed must be a whole number from 0 to 2^63 - 1";
+            const auto seed = parse_number<Index>(text, rule);
+            if (seed < 0) fail("{}, got {}", rule, seed);
+            return seed;
+        },
+        "For sampled cells, noise and random stimuli. Default: the model's, or 0");
+    command.add_option("--trial", arguments.options.trial, "Other noise in the same cells. Default: 0");
+    command.add_option("--batch", arguments.options.batch, "Frames at a time. It changes no result");
+}
+
+}  // namespace
+
+void add_simulate_command(CLI::App& program) {
+    const auto arguments = std::make_shared<Arguments>();
+    CLI::App& command =
+        *program.add_subcommand("simulate", "Write a model's responses to images as an HDF5 file");
+    command.add_option("MODEL", arguments->model, "A preset, a TOML file, or an earlier response file")
+        ->required();
+    command
+        .add_option("INPUT", arguments->input,
+                    "An image, an array (.npy, HDF5, IDX), a folder of images, or a stimulus such "
+                    "as grating:frequency=2")
+        ->required();
+    add_output_options(command, *arguments);
+    add_input_options(command, *arguments);
+    add_run_options(command, *arguments);
+    command.footer("`striate list` shows the presets and the stimuli.");
+    command.callback([arguments] { simulate(*arguments); });
+}
+
+}  // namespace striate::cli

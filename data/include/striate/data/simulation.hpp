@@ -1,0 +1,93 @@
+#pragma once
+
+#include <striate/data/input.hpp>
+#include <striate/data/stimulus_series.hpp>
+#include <striate/neuro/model.hpp>
+#include <striate/neuro/selection.hpp>
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <variant>
+
+namespace striate::data {
+
+inline constexpr Index response_format_version = 1;
+
+struct SimulationOptions {
+    InputOptions input = {};  ///< Its `encoding` comes before the model's.
+    /// Makes the frames times. By default they are unrelated images.
+    std::optional<double> frames_per_second = {};
+
+    std::vector<std::string> record = {};  ///< By default, the last stage.
+    neuro::Selection selection = {};       ///< Of each recorded stage.
+    bool half_precision = false;           ///< Stores responses as float16.
+    bool compress = false;
+
+    neuro::Device device = neuro::Device::cpu;
+    int threads = 0;
+    Index trial = 0;
+    Index batch = 0;  ///< Frames at a time, or 0 to choose. It changes no result.
+};
+
+struct Destination {
+    std::filesystem::path file;
+    /// A folder for PNGs of the first frame's input and recorded stages.
+    std::filesystem::path pictures = {};
+    bool overwrite = false;
+    /// Files besides the input that must never be overwritten, such as the model's.
+    std::vector<std::filesystem::path> protect = {};
+    /// Called after each batch with the frames done. It may throw, to cancel.
+    std::function<void(Index frames)> progress = {};
+};
+
+/// One array of the response file.
+struct RecordedArray {
+    std::string stage;
+    std::string name;
+    neuro::SelectedLayout selected;
+    bool half_precision = false;
+
+    [[nodiscard]] Index frame_bytes() const {
+        return selected.layout.frame_values() * (half_precision ? 2 : 4);
+    }
+};
+
+/// What a simulation will do, known before it starts.
+struct SimulationPlan {
+    neuro::Model model;  ///< Resolved.
+    std::string source;  ///< The input's path, or the stimulus with all its keys.
+    InputInfo input;
+    neuro::Layout stimulus;
+    std::vector<RecordedArray> arrays = {};
+    Index batch = 1;
+    double bytes = 0;  ///< Of the arrays, before any compression.
+};
+
+/// A model's responses to a file, a folder or a series of stimuli, streamed into an HDF5 file.
+/// Reading, computing and writing overlap, in memory that does not grow with the frames.
+class Simulation {
+public:
+    using Subject = std::variant<std::filesystem::path, StimulusSeries>;
+
+    /// Opens the input and checks the model against it.
+    Simulation(const neuro::Model& model, Subject subject, SimulationOptions options = {});
+    ~Simulation();
+
+    [[nodiscard]] const SimulationPlan& plan() const;
+
+    /// Returns the frames written. The output appears whole or not at all. A simulation runs once.
+    Index run(const Destination& destination);
+
+private:
+    struct Impl;
+    std::unique_ptr<Impl> impl_;
+};
+
+/// The bytes that can still be written where `file` would be.
+double free_space(const std::filesystem::path& file);
+
+/// Such as "21.0 GB".
+std::string format_bytes(double bytes);
+
+}  // namespace striate::data

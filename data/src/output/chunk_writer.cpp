@@ -1,0 +1,123 @@
+#include "output/chunk_writer.hpp"
+
+#include <striate/neuro/error.hpp>
+
+#include <libdeflate.h>
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+
+#include "hdf5_lock.hpp"
+#include "input/pixels.hpp"
+#include "output/half.hpp"
+
+namespace striate::data {
+namespace {
+
+/// A megabyte of float32, which is what a reader's chunk cache holds by default.
+constexpr Index chunk_values = 1 << 18;
+
+Index pieces(Index length, Index piece) {
+    return (length + piece - 1) / piece;
+}
+
+/// Whole frames, or else whole channels of one, or else whole rows of one.
+std::array<Index, 4> chunk_for(std::array<Index, 4> shape, Index batch) {
+    shape[0] = batch;
+    Index values = shape[0] * shape[1] * shape[2] * shape[3];
+    for (int axis = 0; axis < 3 && values > chunk_values; ++axis) {
+        values /= shape[axis];
+        Index length = std::max<Index>(1, chunk_values / values);
+        if (axis == 0)  // a chunk must not straddle two batches
+            while (batch % length != 0) --length;
+        shape[axis] = pieces(shape[axis], pieces(shape[axis], length));
+        values *= shape[axis];
+    }
+    return shape;
+}
+
+/// HDF5's shuffle filter: the first byte of every value, then the second, and so on.
+template <int Width>
+void shuffle(const std::byte* __restrict values, Index count, std::byte* __restrict planes) {
+    for (Index i = 0; i < count; ++i)
+        for (int k = 0; k < Width; ++k) planes[k * count + i] = values[i * Width + k];
+}
+
+std::span<const std::byte> deflate(std::span<const std::byte> chunk, Index width) {
+    thread_local const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)>
+        compressor(libdeflate_alloc_compressor(1), libdeflate_free_compressor);
+    thread_local Scratch shuffled;
+    thread_local Scratch packed;
+    if (!compressor) throw std::bad_alloc();
+    std::byte* planes = shuffled.reserve(std::ssize(chunk));
+    (width == 2 ? shuffle<2> : shuffle<4>)(chunk.data(), std::ssize(chunk) / width, planes);
+    const std::size_t room = libdeflate_zlib_compress_bound(compressor.get(), chunk.size());
+    std::byte* result = packed.reserve(static_cast<Index>(room));
+    return {result, libdeflate_zlib_compress(compressor.get(), planes, chunk.size(), result, room)};
+}
+
+}  // namespace
+
+ChunkWriter::ChunkWriter(hid_t group, const std::string& name, const Format& format)
+    : format_(format),
+      chunk_(chunk_for(format.shape, format.batch)),
+      dataset_(hdf5::create_chunked(
+          group, name, format.half_precision ? hdf5::half_type() : hdf5::type_of<float>(),
+          stored(format.shape), stored(chunk_), format.compress)) {}
+
+hdf5::Shape ChunkWriter::stored(const std::array<Index, 4>& all) const {
+    hdf5::Shape shape;
+    for (const int axis : format_.axes) shape.push_back(all[axis]);
+    return shape;
+}
+
+void ChunkWriter::write(const float* values, Index first_frame, Index frames,
+                        neuro::Context& workers) const {
+    const Index channels = format_.shape[1];
+    const Index rows = format_.shape[2];
+    const Index columns = format_.shape[3];
+    const Index bands = pieces(rows, chunk_[2]);
+    const Index per_frame = pieces(channels, chunk_[1]) * bands;
+    const auto write_one = [&](Index i, int /*worker*/) {
+        const Index frame = i / per_frame * chunk_[0];
+        const Index channel = i % per_frame / bands * chunk_[1];
+        const Index row = i % bands * chunk_[2];
+        const float* start = values + ((frame * channels + channel) * rows + row) * columns;
+        const Index count = std::min(chunk_[0], frames - frame) *
+                            std::min(chunk_[1], channels - channel) *
+                            std::min(chunk_[2], rows - row) * columns;
+        write_chunk({start, start + count}, {first_frame + frame, channel, row, 0});
+    };
+    const Index chunks = pieces(frames, chunk_[0]) * per_frame;
+    if (format_.compress) return workers.parallel_for(chunks, write_one);
+    for (Index i = 0; i < chunks; ++i) write_one(i, 0);
+}
+
+void ChunkWriter::write_chunk(std::span<const float> values,
+                              const std::array<Index, 4>& corner) const {
+    const Index width = format_.half_precision ? 2 : 4;
+    const Index size = chunk_[0] * chunk_[1] * chunk_[2] * chunk_[3] * width;
+    const Index used = std::ssize(values) * width;
+    std::span<const std::byte> chunk = std::as_bytes(values);
+    if (format_.half_precision || used < size) {
+        thread_local Scratch scratch;
+        std::byte* bytes = scratch.reserve(size);
+        constexpr float largest_half = 65504;
+        if (!format_.half_precision)
+            std::memcpy(bytes, values.data(), used);
+        else if (const float peak = to_half(values, reinterpret_cast<std::uint16_t*>(bytes));
+                 peak > largest_half)
+            fail("a response reaches {:g}, but half precision ends at {:g}; leave out --half", peak,
+                 largest_half);
+        std::fill(bytes + used, bytes + size, std::byte{0});
+        chunk = {bytes, bytes + size};
+    }
+    if (format_.compress) chunk = deflate(chunk, width);
+
+    const auto lock = lock_hdf5();
+    hdf5::checked(
+        H5Dwrite_chunk(dataset_, H5P_DEFAULT, 0, stored(corner).data(), chunk.size(), chunk.data()));
+}
+
+}  // namespace striate::data

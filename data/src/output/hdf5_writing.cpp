@@ -1,0 +1,153 @@
+#include "output/hdf5_writing.hpp"
+
+#include <striate/neuro/error.hpp>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+#include "hdf5_lock.hpp"
+
+namespace striate::data::hdf5 {
+namespace {
+
+/// Readers fail on text that is not UTF-8, as a file's name may be. Such text is stored escaped.
+std::string readable(const std::string& text) {
+    if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; })) return text;
+    const std::string escaped = fmt::format("{:?}", text);
+    const auto stray = [](const std::string& in) { return in.find("\\x") != std::string::npos; };
+    return stray(escaped) && !stray(text) ? escaped.substr(1, escaped.size() - 2) : text;
+}
+
+/// Calls write(pointer) with the values as HDF5 takes them.
+template <class T, class Write>
+void with_data(std::span<const T> values, const Write& write) {
+    if constexpr (std::is_same_v<T, std::string>) {
+        std::vector<std::string> texts(values.size());
+        std::ranges::transform(values, texts.begin(), readable);
+        std::vector<const char*> pointers(values.size());
+        std::ranges::transform(texts, pointers.begin(), &std::string::c_str);
+        checked(write(static_cast<const void*>(pointers.data())));
+    } else {
+        checked(write(values.data()));
+    }
+}
+
+Handle space_of(const Shape& shape, const hsize_t* limits = nullptr) {
+    return Handle(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), limits));
+}
+
+}  // namespace
+
+hid_t checked(hid_t result) {
+    if (result < 0) fail("{}", errno != 0 ? std::strerror(errno) : "the HDF5 library failed");
+    return result;
+}
+
+Handle::~Handle() {
+    if (id_ < 0) return;
+    const auto lock = lock_hdf5();
+    H5Idec_ref(id_);
+}
+
+void Handle::close() {
+    checked(H5Idec_ref(std::exchange(id_, H5I_INVALID_HID)));
+}
+
+template <>
+Handle type_of<Index>() {
+    return Handle(H5Tcopy(H5T_NATIVE_INT64));
+}
+
+template <>
+Handle type_of<float>() {
+    return Handle(H5Tcopy(H5T_NATIVE_FLOAT));
+}
+
+template <>
+Handle type_of<double>() {
+    return Handle(H5Tcopy(H5T_NATIVE_DOUBLE));
+}
+
+template <>
+Handle type_of<std::string>() {
+    Handle type(H5Tcopy(H5T_C_S1));
+    checked(H5Tset_size(type, H5T_VARIABLE));
+    checked(H5Tset_cset(type, H5T_CSET_UTF8));
+    return type;
+}
+
+// IEEE 754 binary16, spelt out because HDF5 names it only from 1.14.4.
+Handle half_type() {
+    Handle type = type_of<float>();
+    checked(H5Tset_fields(type, 15, 10, 5, 0, 10));
+    checked(H5Tset_size(type, 2));
+    checked(H5Tset_ebias(type, 15));
+    return type;
+}
+
+template <class T>
+void set_attribute(hid_t object, const char* name, const T& value) {
+    const Handle type = type_of<T>();
+    const Handle attribute(
+        H5Acreate2(object, name, type, Handle(H5Screate(H5S_SCALAR)), H5P_DEFAULT, H5P_DEFAULT));
+    with_data(std::span(&value, 1), [&](const void* data) { return H5Awrite(attribute, type, data); });
+}
+
+Handle create_chunked(hid_t group, const std::string& name, hid_t type, const Shape& shape,
+                      const Shape& chunk, bool deflate) {
+    const Handle creation(H5Pcreate(H5P_DATASET_CREATE));
+    checked(H5Pset_chunk(creation, static_cast<int>(chunk.size()), chunk.data()));
+    if (deflate) {
+        checked(H5Pset_shuffle(creation));
+        checked(H5Pset_deflate(creation, 1));
+    }
+    // Writing is in order, so a larger cache would only fill with finished chunks.
+    const Handle access(H5Pcreate(H5P_DATASET_ACCESS));
+    checked(H5Pset_chunk_cache(access, 7, 1 << 15, 1));
+    Shape limits = shape;
+    limits.front() = H5S_UNLIMITED;
+    return Handle(H5Dcreate2(group, name.c_str(), type, space_of(shape, limits.data()), H5P_DEFAULT,
+                             creation, access));
+}
+
+template <class T>
+Handle create_vector(hid_t group, const std::string& name, std::span<const T> values) {
+    Handle dataset(H5Dcreate2(group, name.c_str(), type_of<T>(), space_of({values.size()}),
+                              H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+    write_range(dataset, 0, values);
+    return dataset;
+}
+
+template <class T>
+void write_range(hid_t dataset, Index first, std::span<const T> values) {
+    const auto start = static_cast<hsize_t>(first);
+    const hsize_t count = values.size();
+    const Handle space(H5Dget_space(dataset));
+    checked(H5Sselect_hyperslab(space, H5S_SELECT_SET, &start, nullptr, &count, nullptr));
+    // HDF5 would otherwise clear a megabyte for each conversion of strings.
+    const Handle transfer(H5Pcreate(H5P_DATASET_XFER));
+    checked(H5Pset_buffer(transfer, 16 * (count + 1), nullptr, nullptr));
+    with_data(values, [&](const void* data) {
+        return H5Dwrite(dataset, type_of<T>(), space_of({count}), space, transfer, data);
+    });
+}
+
+void set_length(hid_t dataset, Index length) {
+    Shape shape(H5S_MAX_RANK);
+    checked(H5Sget_simple_extent_dims(Handle(H5Dget_space(dataset)), shape.data(), nullptr));
+    shape.front() = length;
+    checked(H5Dset_extent(dataset, shape.data()));
+}
+
+template void set_attribute(hid_t, const char*, const Index&);
+template void set_attribute(hid_t, const char*, const double&);
+template void set_attribute(hid_t, const char*, const std::string&);
+template Handle create_vector(hid_t, const std::string&, std::span<const Index>);
+template Handle create_vector(hid_t, const std::string&, std::span<const double>);
+template Handle create_vector(hid_t, const std::string&, std::span<const std::string>);
+template void write_range(hid_t, Index, std::span<const Index>);
+template void write_range(hid_t, Index, std::span<const double>);
+template void write_range(hid_t, Index, std::span<const std::string>);
+
+}  // namespace striate::data::hdf5

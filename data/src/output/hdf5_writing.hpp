@@ -1,0 +1,69 @@
+#pragma once
+
+// The few HDF5 calls that writing needs. A C++ wrapper would print when a close fails, as it does
+// on a full disk. Hold lock_hdf5() around everything here.
+
+#include <striate/neuro/grid.hpp>
+
+#include <hdf5.h>
+
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace striate::data::hdf5 {
+
+/// Throws, with the system's reason, if an HDF5 call returned a failure.
+hid_t checked(hid_t result);
+
+/// Owns an identifier of any kind.
+class Handle {
+public:
+    Handle() = default;
+    explicit Handle(hid_t id) : id_(checked(id)) {}
+    Handle(Handle&& other) noexcept : id_(std::exchange(other.id_, H5I_INVALID_HID)) {}
+    Handle& operator=(Handle&& other) noexcept { return std::swap(id_, other.id_), *this; }
+    ~Handle();
+
+    operator hid_t() const { return id_; }
+    /// Unlike the destructor, this reports a failure to write what was still in memory.
+    void close();
+
+private:
+    hid_t id_ = H5I_INVALID_HID;
+};
+
+using Shape = std::vector<hsize_t>;
+
+template <class T>
+Handle type_of();
+template <>
+Handle type_of<Index>();
+template <>
+Handle type_of<float>();
+template <>
+Handle type_of<double>();
+template <>
+Handle type_of<std::string>();
+Handle half_type();
+
+// T is Index, double or std::string.
+
+template <class T>
+void set_attribute(hid_t object, const char* name, const T& value);
+
+/// Its first axis can grow. `deflate` declares the filters that chunks will have been through.
+Handle create_chunked(hid_t group, const std::string& name, hid_t type, const Shape& shape,
+                      const Shape& chunk, bool deflate = false);
+
+template <class T>
+Handle create_vector(hid_t group, const std::string& name, std::span<const T> values);
+
+/// Writes values from position `first` of a data set with one axis.
+template <class T>
+void write_range(hid_t dataset, Index first, std::span<const T> values);
+
+void set_length(hid_t dataset, Index length);
+
+}  // namespace striate::data::hdf5

@@ -1,0 +1,58 @@
+#include "output/pending_file.hpp"
+
+#include <striate/neuro/error.hpp>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <random>
+#include <utility>
+
+namespace striate::data {
+
+namespace fs = std::filesystem;
+
+PendingFile::PendingFile(fs::path target, bool overwrite)
+    : target_(std::move(target)), overwrite_(overwrite) {
+    check_target();
+    // A link's file is replaced, and not the link, which may point to a larger disk.
+    std::error_code error;
+    if (fs::is_symlink(target_, error) && fs::exists(target_, error))
+        target_ = fs::canonical(target_);
+    error.clear();
+    if (target_.has_parent_path()) fs::create_directories(target_.parent_path(), error);
+    if (error) fail("cannot make the folder of {}: {}", target_.string(), error.message());
+
+    const fs::path path = fmt::format("{}.{:08x}.partial", target_.string(), std::random_device{}());
+    std::FILE* file = std::fopen(path.c_str(), "wx");
+    if (file == nullptr) fail("cannot write {}: {}", target_.string(), std::strerror(errno));
+    std::fclose(file);
+    path_ = path;
+}
+
+PendingFile::~PendingFile() {
+    std::error_code ignored;
+    if (!path_.empty()) fs::remove(path_, ignored);
+}
+
+void PendingFile::check_target() const {
+    std::error_code ignored;
+    const fs::file_status status = fs::status(target_, ignored);
+    if (!target_.has_filename() || (fs::exists(status) && !fs::is_regular_file(status)))
+        fail("the output must be a file, but '{}' is not one", target_.string());
+    if (fs::exists(status) && !overwrite_)
+        fail("{} exists; pass --force to replace it", target_.string());
+}
+
+void PendingFile::commit() {
+    // Another run may have taken the name meanwhile. Neither result is thrown away for that.
+    const fs::path finished = std::exchange(path_, {});
+    try {
+        check_target();
+        fs::rename(finished, target_);
+    } catch (const std::exception& error) {
+        fail("{}; the finished output is {}", error.what(), finished.string());
+    }
+}
+
+}  // namespace striate::data

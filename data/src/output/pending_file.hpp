@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+
+namespace striate::data {
+
+/// A file that is written aside and then renamed, so that it appears whole or not at all.
+class PendingFile {
+public:
+    /// Makes the folder, and refuses a target that exists unless told to `overwrite` it.
+    PendingFile(std::filesystem::path target, bool overwrite);
+    PendingFile(const PendingFile&) = delete;
+    PendingFile& operator=(const PendingFile&) = delete;
+    /// Removes what was not committed.
+    ~PendingFile();
+
+    /// Where to write.
+    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+    void commit();
+
+private:
+    void check_target() const;
+
+    std::filesystem::path target_;
+    std::filesystem::path path_;
+    bool overwrite_;
+};
+
+}  // namespace striate::data

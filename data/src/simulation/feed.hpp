@@ -1,0 +1,32 @@
+#pragma once
+
+#include <striate/data/simulation.hpp>
+
+#include "output/frame_table.hpp"
+
+namespace striate::data {
+
+/// Brings a simulation its frames, on the device.
+class Feed {
+public:
+    struct Batch {
+        neuro::Field frames;  ///< None at the end. They are valid until the next batch.
+        FrameTable table;
+    };
+
+    virtual ~Feed() = default;
+
+    [[nodiscard]] virtual std::string source() const = 0;
+    [[nodiscard]] virtual const InputInfo& info() const = 0;
+    /// The table's columns, with no rows.
+    [[nodiscard]] virtual FrameTable columns() const = 0;
+
+    virtual void start(neuro::Context& device, const neuro::Layout& layout, Index batch) = 0;
+    /// The device must have finished with the batch before.
+    virtual Batch next() = 0;
+};
+
+std::unique_ptr<Feed> open_feed(const Simulation::Subject& subject, const neuro::Model& model,
+                                const SimulationOptions& options);
+
+}  // namespace striate::data

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <striate/data/simulation.hpp>
+#include <striate/neuro/simulator.hpp>
+
+namespace striate::data {
+
+/// Runs the model on a batch, and brings what is recorded to the host. It alternates between two
+/// sets of buffers, so that one batch can be written while the next is computed.
+class Recorder {
+public:
+    Recorder(neuro::Context& context, const SimulationPlan& plan, const SimulationOptions& options);
+
+    /// The plan's arrays, which stay valid through the next call.
+    std::vector<neuro::Field> record(const neuro::Field& stimulus);
+
+    /// The last batch's whole responses, on the device.
+    [[nodiscard]] const neuro::Responses& responses() const { return responses_; }
+
+private:
+    /// The way from one output of the simulator to the host. Steps that are not needed are empty.
+    struct Route {
+        std::optional<neuro::Field> whole;
+        std::optional<neuro::Selector> selector;
+        std::optional<neuro::Field> selected;
+        std::vector<neuro::Field> host;
+    };
+
+    neuro::Context& context_;
+    neuro::Simulator simulator_;
+    neuro::Responses responses_;
+    std::vector<Route> routes_;
+    std::size_t batches_ = 0;
+};
+
+}  // namespace striate::data
