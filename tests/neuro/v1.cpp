@@ -170,9 +170,9 @@ TEST_CASE("A stride keeps every nth response, at its place in the visual field",
 TEST_CASE("End-stopped cells prefer ends, corners and curves to long lines", "[v1]") {
     Lab lab;
     constexpr double ppd = 4;
-    const Grid grid = square(6, ppd);
+    const Grid grid = square(4, ppd);
     const Layout layout = Layout::image(grid);
-    // The cells' response at the centre of each frame, which their envelopes do not outreach.
+    // The largest response near the centre of each frame, away from the border.
     const auto strongest = [&](const std::vector<Stimulus>& stimuli, double inhibition) {
         const Field frames(lab.context, layout, std::ssize(stimuli));
         for (Index i = 0; i < frames.frames(); ++i)
