@@ -97,7 +97,7 @@ TEST_CASE("A disc and annulus scales a grating by its transform", "[closed forms
     for (const auto& ring : {std::optional<double>{}, std::optional(0.1)})
         for (const Polarity polarity : {Polarity::on, Polarity::off}) {
             const DiscAnnulus field{rho, ring, polarity};
-            const double r = ring ? rho - *ring : rho / sqrt2;
+            const double r = rho - ring.value_or(rho - rho / sqrt2);
             const double sign = polarity == Polarity::on ? 1 : -1;
             const double uniform = sign * pi * (2 * r * r - rho * rho);
             CAPTURE(r, sign);

@@ -51,8 +51,11 @@ Pathway moved(const Pathway& pathway, const std::string& stage, const std::strin
         for (auto& [name, value] : options) {
             if (node.name != stage || name != key) continue;
             auto* array = std::get_if<Array>(&value);
-            double* numbers = array != nullptr ? array->values.data() : &std::get<double>(value);
-            for (std::size_t i = 0; i < direction.size(); ++i) numbers[i] += step * direction[i];
+            if (array == nullptr)
+                std::get<double>(value) += step * direction.front();
+            else
+                for (std::size_t i = 0; i < direction.size(); ++i)
+                    array->values[i] += step * direction[i];
         }
         result.add(node.name, Stage::make(node.stage.kind(), options), node.inputs, node.border);
     }
