@@ -1,0 +1,5 @@
+if(STRIATE_WITH_DATA)
+    add_library(striate_benchmark MODULE native.cpp)
+    striate_configure(striate_benchmark)
+    target_link_libraries(striate_benchmark PRIVATE striate::data)
+endif()
