@@ -2,6 +2,7 @@
 name: striate
 channels:
   - conda-forge
+  - nodefaults
 dependencies:
   # Toolchain
   - gxx_linux-64=13
@@ -33,6 +34,6 @@ dependencies:
   - numpy=2
   - pillow=12
   - pytest=9
-  - scipy=1
-  - tifffile
+  - scipy=1.18
+  - tifffile=2026
   - xarray=2026

@@ -2,10 +2,11 @@
 name: striate-lint
 channels:
   - conda-forge
+  - nodefaults
 dependencies:
-  - clang-format=21.1
-  - clang-tools=21.1
+  - clang-22=22.1.0 # for the compiler's own headers
+  - clang-tools=22.1.0
   - python=3.12
-  - mypy
+  - mypy=1.20
   - numpy=2
-  - ruff
+  - ruff=0.16

@@ -19,11 +19,15 @@ def disc_annulus(radius: float) -> Tensor:
 
     def coverage(r: float) -> Tensor:
         def under_arc(t: Tensor) -> Tensor:
-            return (t * (r * r - t * t).clamp(min=0).sqrt() + r * r * (t / r).clamp(max=1).asin()) / 2
+            return (
+                t * (r * r - t * t).clamp(min=0).sqrt() + r * r * (t / r).clamp(max=1).asin()
+            ) / 2
 
         x, y = edges.abs().clamp(max=r)[None], edges.abs().clamp(max=r)[:, None]
         corner = torch.minimum(x, (r * r - y * y).clamp(min=0).sqrt())
-        area = (y * corner + under_arc(x) - under_arc(corner)) * edges.sign() * edges.sign()[:, None]
+        area = (
+            (y * corner + under_arc(x) - under_arc(corner)) * edges.sign() * edges.sign()[:, None]
+        )
         return area.diff(dim=0).diff(dim=1)
 
     return (2 * coverage(radius / math.sqrt(2)) - coverage(radius)).float()
@@ -81,7 +85,9 @@ def scipy_fft(kernel: Tensor, size: Sequence[int]) -> Operation:
     spectrum = scipy.fft.rfft2(kernel.numpy(), shape).conj()
 
     def apply(images: Tensor) -> Tensor:
-        padded = np.pad(images.numpy(), [(0, 0), (0, 0), (reach, reach), (reach, reach)], "symmetric")
+        padded = np.pad(
+            images.numpy(), [(0, 0), (0, 0), (reach, reach), (reach, reach)], "symmetric"
+        )
         with scipy.fft.set_workers(torch.get_num_threads()):
             result = scipy.fft.irfft2(scipy.fft.rfft2(padded, shape) * spectrum, shape)
         return torch.from_numpy(result[..., : size[0], : size[1]])
@@ -142,9 +148,7 @@ def neuronal_noise(rates: Tensor, scale: float = 0.35, level: float = 0.07) -> T
 class Bank:
     """The V1 bank, from rows of frequency, sigmas, orientation, phase and input channel."""
 
-    def __init__(
-        self, cells: Tensor, ppd: float, stride: int, gain: float, size: int = 25
-    ) -> None:
+    def __init__(self, cells: Tensor, ppd: float, stride: int, gain: float, size: int = 25) -> None:
         frequency, across, along, angle, phase, channel = cells.T[..., None, None]
         x = (torch.arange(size, device=cells.device) - size // 2) / ppd
         y = -x[:, None]

@@ -2,12 +2,13 @@
 name: striate-bench
 channels:
   - conda-forge
+  - nodefaults
 dependencies:
   - python=3.12
   - h5py=3
   - pillow=12
   - pytorch=2.10
-  - scipy=1
+  - scipy=1.18
   - pip
   - pip:
       - opencv-python-headless==4.*

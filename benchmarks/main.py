@@ -51,7 +51,14 @@ def filter_sweep(device: str) -> None:
 
 def bank_sweep(device: str) -> None:
     heading("V1 bank, by size")
-    for frames, size, stride in ((1, 28, 1), (1, 64, 2), (4, 101, 1), (1, 224, 4), (8, 224, 4), (1, 1024, 4)):
+    for frames, size, stride in (
+        (1, 28, 1),
+        (1, 64, 2),
+        (4, 101, 1),
+        (1, 224, 4),
+        (8, 224, 4),
+        (1, 1024, 4),
+    ):
         operations.bank(device, frames, size, stride)
 
 
@@ -97,11 +104,19 @@ def main() -> None:
         if device == "cuda" and not has_gpu():
             print("\nG1, G2 and G3 were not run: there is no GPU.")
             continue
-        name = torch.cuda.get_device_name() if device == "cuda" else f"{torch.get_num_threads()} threads"
+        name = (
+            torch.cuda.get_device_name()
+            if device == "cuda"
+            else f"{torch.get_num_threads()} threads"
+        )
         print(f"\n# {device}: {name}, PyTorch {torch.__version__}")
         if "targets" in arguments.only:
             verdicts += cpu_targets() if device == "cpu" else gpu_targets()
-        for part, sweep in (("filter", filter_sweep), ("bank", bank_sweep), ("stages", other_stages)):
+        for part, sweep in (
+            ("filter", filter_sweep),
+            ("bank", bank_sweep),
+            ("stages", other_stages),
+        ):
             if part in arguments.only:
                 sweep(device)
         if "program" in arguments.only and device == "cpu":

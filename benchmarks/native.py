@@ -24,7 +24,9 @@ def library() -> ctypes.CDLL:
 def model_of(kind: str, boundary: str = "mirror", ppd: float = 1, **keys: float | str) -> str:
     """A model of one stage. At one pixel per degree, its sizes are in pixels."""
     lines = [f"pixels_per_degree = {ppd}", f"boundary = '{boundary}'", "[[stage]]"]
-    return "\n".join(lines + [f"{key} = {value!r}" for key, value in {"kind": kind, **keys}.items()])
+    return "\n".join(
+        lines + [f"{key} = {value!r}" for key, value in {"kind": kind, **keys}.items()]
+    )
 
 
 class Striate:

@@ -64,7 +64,9 @@ def prepare_bank(
     images: Tensor, stride: int, fast: bool = False, gradients: bool = False
 ) -> tuple[Striate, baselines.Bank]:
     ppd, gain = 32, 25
-    ours = Striate(model_of("v1_bank", "zero", ppd, stride=stride, gain=gain), images, fast, gradients)
+    ours = Striate(
+        model_of("v1_bank", "zero", ppd, stride=stride, gain=gain), images, fast, gradients
+    )
     cells = torch.tensor(ours.stage()["cells"], device=images.device)
     return ours, baselines.Bank(cells, ppd, stride, gain)
 

@@ -43,7 +43,9 @@ def last_frame(path: Path) -> torch.Tensor:
 
 def simulate(preset: str, count: int, size: int) -> None:
     with tempfile.TemporaryDirectory(dir=BUILD) as scratch:
-        images, output, model = (Path(scratch) / name for name in ("images", "out.h5", "model.toml"))
+        images, output, model = (
+            Path(scratch) / name for name in ("images", "out.h5", "model.toml")
+        )
         write_images(images, count, size)
         ours: list[str | Path] = [PROGRAM, "simulate", preset, images, "--device", "cpu", "-o"]
         own_time = statistics.median(run(ours, output)[0] for _ in range(3))
@@ -51,7 +53,11 @@ def simulate(preset: str, count: int, size: int) -> None:
         model.write_bytes(subprocess.check_output([PROGRAM, "model", output]))
 
         script = Path(__file__).with_name("script.py")
-        theirs: list[str | Path] = [sys.executable, script, preset if preset == "fioresi" else model]
+        theirs: list[str | Path] = [
+            sys.executable,
+            script,
+            preset if preset == "fioresi" else model,
+        ]
         runs = [run([*theirs, images], output) for _ in range(3)]
         require_agreement("script.py", last_frame(output), result)
         times = {

@@ -29,7 +29,9 @@ def fioresi(size: tuple[int, int]) -> Model:
     lgn = baselines.torch_fft(torch.outer(taps, taps), size)
 
     def apply(pixels: Tensor) -> dict[str, Tensor]:
-        maps = baselines.orientation(lgn(ganglion((light[pixels.int()] @ luminance)[:, None])), ppd=32)
+        maps = baselines.orientation(
+            lgn(ganglion((light[pixels.int()] @ luminance)[:, None])), ppd=32
+        )
         return dict(zip(("response", "theta", "magnitude", "curvature"), maps, strict=True))
 
     return apply

@@ -44,7 +44,9 @@ def heading(title: str) -> None:
 
 
 def row(label: str, ours: float, theirs: Mapping[str, float]) -> None:
-    ranked = [f"{milliseconds(theirs[name])} {name}" for name in sorted(theirs, key=theirs.__getitem__)]
+    ranked = [
+        f"{milliseconds(theirs[name])} {name}" for name in sorted(theirs, key=theirs.__getitem__)
+    ]
     ratio = min(theirs.values()) / ours
     cells = [label, milliseconds(ours), ranked[0], f"{ratio:.1f}×", "; ".join(ranked[1:])]
     print("| " + " | ".join(cells) + " |", flush=True)

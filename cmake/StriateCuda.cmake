@@ -2,12 +2,21 @@
 
 # check_language(CUDA) would try nvcc with the system's compiler and then keep that one as its host.
 find_program(CMAKE_CUDA_COMPILER NAMES $ENV{CUDACXX} nvcc HINTS ENV CUDA_PATH PATH_SUFFIXES bin)
-if(CMAKE_CUDA_COMPILER)
-    set(nvcc_found ON)
-else()
-    set(nvcc_found OFF)
+set(nvcc_works OFF)
+if(CMAKE_CUDA_COMPILER AND NOT DEFINED STRIATE_WITH_CUDA)
+    # An nvcc that is too old for C++20, or for this compiler, must not stop a build for the CPU.
+    set(probe ${PROJECT_BINARY_DIR}/CMakeFiles/nvcc_probe.cu)
+    file(WRITE ${probe} "#include <span>\n")
+    execute_process(
+        COMMAND ${CMAKE_CUDA_COMPILER} -ccbin ${CMAKE_CXX_COMPILER} -std=c++20 -c ${probe} -o ${probe}.o
+        RESULT_VARIABLE probe_status OUTPUT_QUIET ERROR_VARIABLE probe_error)
+    if(probe_status EQUAL 0)
+        set(nvcc_works ON)
+    else()
+        message(WARNING "Building without CUDA, since ${CMAKE_CUDA_COMPILER} failed: ${probe_error}")
+    endif()
 endif()
-option(STRIATE_WITH_CUDA "Build the CUDA backend" ${nvcc_found})
+option(STRIATE_WITH_CUDA "Build the CUDA backend" ${nvcc_works})
 option(STRIATE_EMULATE_CUDA "Also test the CUDA backend on an emulated GPU; needs no nvcc" OFF)
 
 if(STRIATE_WITH_CUDA)

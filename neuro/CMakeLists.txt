@@ -5,6 +5,7 @@ find_package(Threads REQUIRED)
 
 # Sources with formulas for backend::for_each. nvcc compiles them, if it is there.
 set(pointwise_sources
+    src/backend/exact_filter.cpp
     src/core/border_fold.cpp
     src/core/channel_map.cpp
     src/core/pointwise.cpp

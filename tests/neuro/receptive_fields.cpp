@@ -143,6 +143,21 @@ TEST_CASE("Each border matches brute force at any size of image and kernel", "[r
         }
 }
 
+TEST_CASE("A kernel that is nearly an impulse has the precision of a direct sum",
+          "[receptive fields]") {
+    Lab lab;
+    Kernel kernel{random_array({15, 17}, 6)};
+    for (double& weight : kernel.weights.values) weight *= 1e-5;
+    kernel.weights.values[20] = 1;
+    kernel.weights.values[200] = -0.9;
+    const Taps taps = kernel.sample(4);
+    const Field input = lab.random(Layout::image({{60, 70}, 4}, 2), 7);
+    for (const Border border : borders)
+        CHECK(largest_difference(lab.response(kernel, input, border).values(),
+                                 brute_force(taps, input.on_host(lab.context), border)) <=
+              1e-7 * taps.absolute_sum());
+}
+
 TEST_CASE("A response states its unit and how far in the border reaches", "[receptive fields]") {
     Lab lab;
     const Field stimulus = lab.random(Layout::image({{21, 21}, 8}), 1);

@@ -3,15 +3,13 @@
 #include <striate/neuro/context.hpp>
 
 #include <catch2/catch_test_macros.hpp>
-#include <catch2/generators/catch_generators.hpp>
+#include <catch2/generators/catch_generators_range.hpp>
 
 namespace striate::test {
 
-/// Runs the calling test case once on each device. Without a GPU, the CUDA run is a visible skip.
+/// Runs the calling test case once on each device that is present.
 inline neuro::Device each_device() {
-    const auto device = GENERATE(neuro::Device::cpu, neuro::Device::cuda);
-    if (device != neuro::available_devices().back() && device == neuro::Device::cuda)
-        SKIP("no GPU");
+    const auto device = GENERATE(from_range(neuro::available_devices()));
     UNSCOPED_INFO("on " << (device == neuro::Device::cpu ? "the CPU" : "CUDA"));
     return device;
 }

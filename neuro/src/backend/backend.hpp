@@ -1,9 +1,10 @@
 #pragma once
 
 // The heavy operations, which each device implements. All arrays are dense, row-major float32 in
-// the device's memory, with no alignment beyond a float's. An operation plans and allocates (through
-// the context) when it is made; after that it only enqueues work on the context's current stream.
-// The result for a frame does not depend on the frames beside it, nor on how many there are.
+// the device's memory, with no alignment beyond a float's. An operation plans and allocates
+// (through the context) when it is made; after that it only enqueues work on the context's current
+// stream. The result for a frame does not depend on the frames beside it, nor on how many there
+// are.
 
 #include <striate/neuro/context.hpp>
 #include <striate/neuro/taps.hpp>
@@ -90,7 +91,8 @@ public:
     /// [frames, channels, input] → [frames, cells, output]
     virtual void forward(const float* input, float* output, Index frames) = 0;
     /// Writes the gradient with respect to the extended input, [frames, channels, padded()]; the
-    /// caller folds the border back. A cell whose response is zero passes no gradient.
+    /// caller folds the border back, and a zero border's is unspecified. A cell whose response is
+    /// zero passes no gradient.
     virtual void backward(const float* input, const float* output_gradient, float* padded_gradient,
                           Index frames) = 0;
 };

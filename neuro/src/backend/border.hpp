@@ -2,6 +2,8 @@
 
 #include <striate/neuro/grid.hpp>
 
+#include <vector>
+
 #include "backend/host_device.hpp"
 
 namespace striate::neuro::backend {
@@ -33,6 +35,14 @@ STRIATE_HOST_DEVICE Int border_source(Int position, Int length, Border border) {
     }
     const Int phase = modulo<Int>(position, 2 * length);
     return phase < length ? phase : 2 * length - 1 - phase;
+}
+
+/// border_source() of `count` positions from `first`.
+inline std::vector<int> border_sources(Index first, Index count, Index length, Border border) {
+    std::vector<int> sources(count);
+    for (Index i = 0; i < count; ++i)
+        sources[i] = static_cast<int>(border_source(first + i, length, border));
+    return sources;
 }
 
 }  // namespace striate::neuro::backend

@@ -164,9 +164,10 @@ Layout ChannelMap::layout(const Wiring& wiring, std::vector<std::string> names) 
                  result.grid.size.width, result.grid.size.height, result.grid.pixels_per_degree,
                  input.grid.size.width, input.grid.size.height, input.grid.pixels_per_degree);
         if (input.unit != result.unit)
-            fail("its inputs must have the same unit, got '{}' and '{}'; a 'rescale' stage makes "
-                 "one a plain number",
-                 result.unit.name(), input.unit.name());
+            fail(
+                "its inputs must have the same unit, got '{}' and '{}'; a 'rescale' stage makes "
+                "one a plain number",
+                result.unit.name(), input.unit.name());
         result.reach = std::max(result.reach, input.reach);
         result.magnitude = {std::max(result.magnitude.per_stimulus, input.magnitude.per_stimulus),
                             std::max(result.magnitude.absolute, input.magnitude.absolute)};

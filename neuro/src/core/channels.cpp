@@ -78,7 +78,8 @@ void Mix::check() const {
 
 std::vector<Output> describe(const Mix& stage, const Wiring& wiring) {
     std::vector<std::string> names = stage.channels;
-    while (std::ssize(names) < stage.weights.shape[0]) names.push_back(std::to_string(names.size()));
+    while (std::ssize(names) < stage.weights.shape[0])
+        names.push_back(std::to_string(names.size()));
     return {{"response", map_of(stage, wiring).layout(wiring, names)}};
 }
 
@@ -95,9 +96,9 @@ std::vector<Output> describe(const Join& stage, const Wiring& wiring) {
     if (!stage.channels.empty() && std::ssize(stage.channels) != count)
         fail("channels must name each of the {} input channels, got {} names", count,
              stage.channels.size());
-    return {{"response", diagonal(count, 1, 0).layout(wiring, stage.channels.empty()
-                                                                  ? joined_names(wiring)
-                                                                  : stage.channels)}};
+    return {{"response",
+             diagonal(count, 1, 0)
+                 .layout(wiring, stage.channels.empty() ? joined_names(wiring) : stage.channels)}};
 }
 
 std::unique_ptr<Operation> prepare(const Join& /*stage*/, const Setup& setup) {

@@ -52,7 +52,8 @@ void Layout::validate() const {
              channel_count(), grid.size.width, grid.size.height, frame_values());
     if (frames_per_second && !(*frames_per_second > 0 && std::isfinite(*frames_per_second)))
         fail("frames per second must be positive, got {}", *frames_per_second);
-    if (!(white > 0 && white < 1e30)) fail("the luminance of white must be positive, got {}", white);
+    if (!(white > 0 && white < 1e30))
+        fail("the luminance of white must be positive, got {}", white);
 }
 
 Field::Field(float* data, Device device, Layout layout, Index frames, std::shared_ptr<void> owner)

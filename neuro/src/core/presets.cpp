@@ -103,7 +103,8 @@ const std::vector<Preset>& presets() {
     static const std::vector<Preset> all{
         {"fioresi", "disc and annulus, smoothing and the orientation bundle (Fioresi & Petkovic)",
          fioresi},
-        {"macaque-p", "ON and OFF P cells at 0-5 deg of eccentricity, in spikes/s (Croner & Kaplan)",
+        {"macaque-p",
+         "ON and OFF P cells at 0-5 deg of eccentricity, in spikes/s (Croner & Kaplan)",
          [] { return ganglion(p_cell); }},
         {"macaque-m",
          "ON and OFF M cells at 0-10 deg of eccentricity, in spikes/s (Croner & Kaplan)",
@@ -112,8 +113,8 @@ const std::vector<Preset>& presets() {
          opponent},
         {"vonenet-64", "256 simple and 256 complex V1 cells for 64 px images, without noise",
          vonenet_64},
-        {"vonenet-224", "256 simple and 256 complex V1 cells for 224 px images, with neuronal noise",
-         vonenet_224},
+        {"vonenet-224",
+         "256 simple and 256 complex V1 cells for 224 px images, with neuronal noise", vonenet_224},
     };
     return all;
 }

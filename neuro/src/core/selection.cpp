@@ -26,7 +26,8 @@ struct BlockMean {
             plane / channel_count * source_channels + channels[plane % channel_count];
         const float* corner =
             source + source_plane * source_size.height * source_size.width +
-            (corners != nullptr ? corners[x] : y * block.height * source_size.width + x * block.width);
+            (corners != nullptr ? corners[x]
+                                : y * block.height * source_size.width + x * block.width);
         // Independent partial sums, which fill a vector.
         constexpr int ways = 8;
         double partial[ways] = {};
@@ -92,10 +93,11 @@ SelectedLayout::SelectedLayout(const Layout& source, const Selection& selection)
         const Index column =
             nearest_pixel((x - grid.x(0)) * grid.pixels_per_degree, grid.size.width);
         if (row < 0 || column < 0)
-            fail("position {},{} is outside the map, where x runs from {:.4g} to {:.4g} and y from "
-                 "{:.4g} to {:.4g} degrees",
-                 x, y, grid.x(0), grid.x(grid.size.width - 1), grid.y(grid.size.height - 1),
-                 grid.y(0));
+            fail(
+                "position {},{} is outside the map, where x runs from {:.4g} to {:.4g} and y from "
+                "{:.4g} to {:.4g} degrees",
+                x, y, grid.x(0), grid.x(grid.size.width - 1), grid.y(grid.size.height - 1),
+                grid.y(0));
         positions.push_back({grid.x(column), grid.y(row)});
         corners.push_back(row * block.height * size.width + column * block.width);
     }

@@ -91,8 +91,8 @@ struct Simulator::Impl {
         Step& step = steps[i];
         const Stage& stage = pathway.nodes()[i].stage;
         step.outputs = node.outputs;
-        step.operation = stage.operation(
-            {node.wiring, context, node.outputs, max_frames, precision, gradients});
+        step.operation =
+            stage.operation({node.wiring, context, node.outputs, max_frames, precision, gradients});
         step.input_data.resize(step.sources.size());
         step.output_data.resize(step.outputs.size());
         if (step.recording == unrecorded) step.response = allocate_pass(step.layout());
@@ -116,17 +116,17 @@ struct Simulator::Impl {
 
     void check_fits(const Field& field, const Layout& expected, Index frames,
                     std::string_view what) const {
-        if (field.device() != context.device())
-            fail("{} is not on the simulator's device", what);
+        if (field.device() != context.device()) fail("{} is not on the simulator's device", what);
         const Grid& got = field.grid();
         const Grid& want = expected.grid;
         if (field.frames() != frames || field.channels() != expected.channel_count() ||
             got.size != want.size || got.pixels_per_degree != want.pixels_per_degree)
-            fail("{} must be {} frames of {} channels of {}x{} at {} px/deg, got {} of {} of {}x{} "
-                 "at {}",
-                 what, frames, expected.channel_count(), want.size.width, want.size.height,
-                 want.pixels_per_degree, field.frames(), field.channels(), got.size.width,
-                 got.size.height, got.pixels_per_degree);
+            fail(
+                "{} must be {} frames of {} channels of {}x{} at {} px/deg, got {} of {} of {}x{} "
+                "at {}",
+                what, frames, expected.channel_count(), want.size.width, want.size.height,
+                want.pixels_per_degree, field.frames(), field.channels(), got.size.width,
+                got.size.height, got.pixels_per_degree);
     }
 
     void check_fits(const Field& stimulus, const Responses& responses) const {

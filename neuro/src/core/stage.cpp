@@ -6,7 +6,8 @@ namespace striate::neuro {
 
 const Layout& Wiring::input() const {
     if (inputs.size() != 1)
-        fail("it takes one input, got {}; combine them with a 'join' or 'mix' stage", inputs.size());
+        fail("it takes one input, got {}; combine them with a 'join' or 'mix' stage",
+             inputs.size());
     return inputs.front();
 }
 

@@ -29,7 +29,7 @@ STRIATE_HOST_DEVICE float positive_part(float x) {
 STRIATE_HOST_DEVICE float cos_turns(float t) {
     const float x = 2 * std::numbers::pi_v<float> * (0.25F - fabsf(t));
     const float sine = x * polynomial(x * x, 1, -1.F / 6, 1.F / 120, -1.F / 5040, 1.F / 362880,
-                                      -1.F / 39916800, 1.F / 6227020800.F);
+                                      -1.F / 39916800.F, 1.F / 6227020800.F);
     return sine > 1 ? 1 : (sine < -1 ? -1 : sine);
 }
 
@@ -51,9 +51,9 @@ STRIATE_HOST_DEVICE float angle_of(float x, float y) {
     const float large = steep ? fabsf(y) : fabsf(x);
     const bool past_eighth = small > 0.41421356F * large;  // tan(π/8)
     const float t = (past_eighth ? small - large : small) / (past_eighth ? small + large : large);
-    float angle = (past_eighth ? pi / 4 : 0) + t * polynomial(t * t, 1, -1.F / 3, 1.F / 5, -1.F / 7,
-                                                              1.F / 9, -1.F / 11, 1.F / 13,
-                                                              -1.F / 15);
+    float angle =
+        (past_eighth ? pi / 4 : 0) + t * polynomial(t * t, 1, -1.F / 3, 1.F / 5, -1.F / 7, 1.F / 9,
+                                                    -1.F / 11, 1.F / 13, -1.F / 15);
     angle = steep ? pi / 2 - angle : angle;
     angle = x < 0 ? pi - angle : angle;
     return y < 0 ? -angle : angle;

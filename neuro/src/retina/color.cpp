@@ -15,9 +15,8 @@ using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowM
 
 /// Smith & Pokorny's cones for BT.709 primaries (Viénot, Brettel & Mollon 1999), each 1 for white.
 Matrix cones() {
-    const Matrix lms{{17.8824, 43.5161, 4.11935},
-                     {3.45565, 27.1554, 3.86714},
-                     {0.0299566, 0.184309, 1.46709}};
+    const Matrix lms{
+        {17.8824, 43.5161, 4.11935}, {3.45565, 27.1554, 3.86714}, {0.0299566, 0.184309, 1.46709}};
     return lms.array().colwise() / lms.array().rowwise().sum();
 }
 

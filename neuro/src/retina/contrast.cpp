@@ -120,7 +120,8 @@ std::vector<Output> describe(const Contrast& stage, const Wiring& wiring) {
     Layout layout = wiring.input();
     layout.unit = {};
     layout.white = 1;
-    // Against its own mean, the scale of the light drops out. Highlights are some ten times the mean.
+    // Against its own mean, the scale of the light drops out. Highlights are some ten times the
+    // mean.
     layout.magnitude =
         stage.background ? layout.magnitude.times(1 / *stage.background) : Magnitude{0, 10};
     layout.magnitude.absolute += 1;

@@ -38,7 +38,8 @@ std::vector<Overlap> overlaps(Index radius, double scale) {
         for (Index grid = std::llround(from); grid <= std::llround(to); ++grid) {
             const auto center = static_cast<double>(grid);
             const double length = std::min(to, center + 0.5) - std::max(from, center - 0.5);
-            if (length > 0 && std::abs(grid) <= reach) result.push_back({own, grid, length / scale});
+            if (length > 0 && std::abs(grid) <= reach)
+                result.push_back({own, grid, length / scale});
         }
     }
     return result;
@@ -49,7 +50,8 @@ struct Resampling {
     std::vector<Overlap> columns;
 
     Resampling(const Kernel& kernel, Size radius, double pixels_per_degree) {
-        const double scale = pixels_per_degree / kernel.pixels_per_degree.value_or(pixels_per_degree);
+        const double scale =
+            pixels_per_degree / kernel.pixels_per_degree.value_or(pixels_per_degree);
         rows = overlaps(radius.height, scale);
         columns = overlaps(radius.width, scale);
     }
@@ -65,9 +67,10 @@ void Kernel::keys(Keys& keys) {
 void Kernel::check() const {
     if (weights.empty()) fail("weights must not be empty");
     if (weights.shape[0] % 2 == 0 || weights.shape[1] % 2 == 0)
-        fail("weights must have an odd number of rows and columns, so that there is a centre, got "
-             "{} rows of {}; pad them with zeros",
-             weights.shape[0], weights.shape[1]);
+        fail(
+            "weights must have an odd number of rows and columns, so that there is a centre, got "
+            "{} rows of {}; pad them with zeros",
+            weights.shape[0], weights.shape[1]);
 }
 
 double Kernel::at(Point p) const {

@@ -8,6 +8,7 @@
 
 #include "backend/backend.hpp"
 #include "backend/border.hpp"
+#include "backend/exact_filter.hpp"
 #include "backend/for_each.hpp"
 #include "core/border_fold.hpp"
 
@@ -83,9 +84,9 @@ public:
         taps.each([&](Index down, Index across) {
             if (double* tap = tap_of(down, across)) *tap += taps.at(down, across);
         });
-        const backend::Correlation shape{image,           image,        folded.size,
-                                         folded.radius(), setup.border, setup.max_frames * channels_};
-        filter_ = context_.backend().make_filter(shape, folded);
+        const backend::Correlation shape{
+            image, image, folded.size, folded.radius(), setup.border, setup.max_frames * channels_};
+        filter_ = backend::make_exact_filter(context_, shape, folded);
         if (!setup.gradients) return;
 
         std::vector<std::vector<JacobianEntry>> jacobian(parameters);

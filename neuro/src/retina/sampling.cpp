@@ -12,7 +12,8 @@
 namespace striate::neuro {
 namespace {
 
-/// In σ. Beyond it lies 4e-9 of a Gaussian's mass along an axis, and 8e-8 of its second derivative's.
+/// In σ. Beyond it lies 4e-9 of a Gaussian's mass along an axis, and 8e-8 of its second
+/// derivative's.
 constexpr double gaussian_reach = 6;
 
 /// How much of a tap is the value at the pixel's centre, the rest being the mean over the pixel.
@@ -81,9 +82,10 @@ Point position_of(double down, double across, double pixels_per_degree) {
 
 Index kernel_radius(double pixels) {
     if (!(pixels <= max_kernel_radius))
-        fail("the receptive field reaches {:.6g} pixels from its centre, and the limit is {}; "
-             "its sizes are in degrees",
-             pixels, max_kernel_radius);
+        fail(
+            "the receptive field reaches {:.6g} pixels from its centre, and the limit is {}; "
+            "its sizes are in degrees",
+            pixels, max_kernel_radius);
     return std::max<Index>(0, static_cast<Index>(std::ceil(pixels - 0.5)));
 }
 
@@ -101,7 +103,8 @@ Taps DiscAnnulus::sample(double pixels_per_degree) const {
     taps.each([&](Index down, Index across) {
         const auto x = static_cast<double>(across);
         const auto y = static_cast<double>(down);
-        taps.at(down, across) = weight * (2 * disc_coverage(x, y, inner) - disc_coverage(x, y, outer));
+        taps.at(down, across) =
+            weight * (2 * disc_coverage(x, y, inner) - disc_coverage(x, y, outer));
     });
     return taps;
 }
@@ -173,9 +176,10 @@ Taps Gabor::sample_cropped(double pixels_per_degree, Index radius) const {
     const GaborFormula formula(*this);
     Taps taps = Taps::zeros(radius, radius);
     taps.each([&](Index down, Index across) {
-        taps.at(down, across) = formula(position_of(static_cast<double>(down),
-                                                    static_cast<double>(across), pixels_per_degree)) /
-                                (pixels_per_degree * pixels_per_degree);
+        taps.at(down, across) =
+            formula(position_of(static_cast<double>(down), static_cast<double>(across),
+                                pixels_per_degree)) /
+            (pixels_per_degree * pixels_per_degree);
     });
     return taps;
 }

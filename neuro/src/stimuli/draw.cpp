@@ -128,7 +128,8 @@ struct Dots {
         double share = 0;
         for (int k = 0; k <= 2 * neighbours && k < count; ++k) {
             const double angle = (first + k) * turn / count;
-            share += disc_coverage(p.x - radius * cos(angle), p.y - radius * sin(angle), dot_radius);
+            share +=
+                disc_coverage(p.x - radius * cos(angle), p.y - radius * sin(angle), dot_radius);
         }
         return share;
     }
@@ -221,11 +222,11 @@ private:
     template <class Pattern>
     void paint(const Pattern& pattern, Point center) const {
         const Grid& grid = field_.grid();
-        backend::for_each(
-            context_, field_.frames(), grid.size,
-            Paint<Pattern>{pattern, (grid.x(0) - center.x) * scale(), (grid.y(0) - center.y) * scale(),
-                           grid.size, static_cast<std::uint32_t>(options_.first_frame),
-                           static_cast<float>(field_.layout().white), field_.data()});
+        backend::for_each(context_, field_.frames(), grid.size,
+                          Paint<Pattern>{pattern, (grid.x(0) - center.x) * scale(),
+                                         (grid.y(0) - center.y) * scale(), grid.size,
+                                         static_cast<std::uint32_t>(options_.first_frame),
+                                         static_cast<float>(field_.layout().white), field_.data()});
     }
 
     Context& context_;

@@ -65,7 +65,9 @@ struct Landscape {
     }
 
     /// The share of a pixel that lies `depth` inside an outline.
-    [[nodiscard]] STRIATE_HOST_DEVICE float inside(float depth) const { return depth / pixel + 0.5F; }
+    [[nodiscard]] STRIATE_HOST_DEVICE float inside(float depth) const {
+        return depth / pixel + 0.5F;
+    }
 
     [[nodiscard]] STRIATE_HOST_DEVICE Rgb sky(float x, float y) const {
         Rgb light = blend({0.72F, 0.74F, 0.76F}, {0.1F, 0.28F, 0.66F}, 2 * y - 0.95F);
@@ -78,11 +80,13 @@ struct Landscape {
     [[nodiscard]] STRIATE_HOST_DEVICE Rgb hills(Rgb light, float x, float y) const {
         for (int ridge = 0; ridge < 4; ++ridge) {
             const float nearness = static_cast<float>(ridge) / 3;
-            const float crest = blend(0.6F, 0.27F, nearness) +
-                                blend(0.22F, 0.07F, nearness) * fractal(2 + ridge, x, 0, 3.5F, 0.48F);
+            const float crest =
+                blend(0.6F, 0.27F, nearness) +
+                blend(0.22F, 0.07F, nearness) * fractal(2 + ridge, x, 0, 3.5F, 0.48F);
             if (inside(crest - y) <= 0) continue;
-            const Rgb ground = blend({0.02F, 0.06F, 0.015F}, {0.3F, 0.36F, 0.07F},
-                                     0.25F + 0.3F * nearness + fractal(6 + ridge, x / 2, y, 18, 0.7F));
+            const Rgb ground =
+                blend({0.02F, 0.06F, 0.015F}, {0.3F, 0.36F, 0.07F},
+                      0.25F + 0.3F * nearness + fractal(6 + ridge, x / 2, y, 18, 0.7F));
             const Rgb hazy = blend({0.24F, 0.3F, 0.44F}, ground, 0.25F + 0.75F * nearness);
             light = blend(light, hazy, inside(crest - y));
         }
@@ -135,10 +139,10 @@ struct PaintScene {
 }  // namespace
 
 void draw_scene(Context& context, const Field& field, const DrawOptions& options) {
-    backend::for_each(context, field.frames(), field.grid().size,
-                      PaintScene{derive_seed(options.seed, "scene"), options.first_frame,
-                                 field.grid().size, static_cast<float>(field.layout().white),
-                                 field.data()});
+    backend::for_each(
+        context, field.frames(), field.grid().size,
+        PaintScene{derive_seed(options.seed, "scene"), options.first_frame, field.grid().size,
+                   static_cast<float>(field.layout().white), field.data()});
 }
 
 }  // namespace striate::neuro

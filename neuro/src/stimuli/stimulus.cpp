@@ -102,7 +102,8 @@ void DottedFigure::keys(Keys& keys) {
 void DottedFigure::check() const {
     const double spacing = diameter * std::sin(std::numbers::pi / static_cast<double>(dots));
     if (dot_diameter > spacing)
-        fail("dot_diameter must not exceed the dots' spacing, {:.4g}, got {}", spacing, dot_diameter);
+        fail("dot_diameter must not exceed the dots' spacing, {:.4g}, got {}", spacing,
+             dot_diameter);
 }
 
 void DarkDisc::keys(Keys& keys) {

@@ -15,7 +15,8 @@ inline Layout with_angles(const Layout& input, Index count, double period, const
     for (const std::string& channel : input.channels)
         for (Index j = 0; j < count; ++j) {
             angles.push_back(period * static_cast<double>(j) / static_cast<double>(count));
-            names.push_back(fmt::format("{}{:g} deg", input.channel_count() > 1 ? channel + " " : "",
+            names.push_back(fmt::format("{}{:g} deg",
+                                        input.channel_count() > 1 ? channel + " " : "",
                                         angles.back() * 180 / std::numbers::pi));
         }
     Layout layout = input.with_channels(std::move(names));

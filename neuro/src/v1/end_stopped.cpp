@@ -49,7 +49,8 @@ struct Design {
         const double mean = even.sum() / envelope.sum();
         even.each([&](Index y, Index x) { even.at(y, x) -= mean * envelope.at(y, x); });
         const Taps odd = quadrature_of(gabor).sample_cropped(pixels_per_degree, radius);
-        return {true, {channel_taps(channel, even.values, 1)}, {channel_taps(channel, odd.values, 1)}};
+        return {
+            true, {channel_taps(channel, even.values, 1)}, {channel_taps(channel, odd.values, 1)}};
     }
 
     [[nodiscard]] std::vector<backend::BankCell> cells(const Layout& input) const {

@@ -221,7 +221,8 @@ public:
         const Index planes = pass.frames * input_.channel_count();
         backend::for_each(
             context_, planes, fold_->padded_size(),
-            Lower{gradients.response, directions_.data(), stage_.angles, {fold_->padded(), image()}});
+            Lower{
+                gradients.response, directions_.data(), stage_.angles, {fold_->padded(), image()}});
         fold_->apply(gradients.inputs.front(), planes);
     }
 

@@ -29,8 +29,9 @@ constexpr Index table_width = std::ssize(columns) + 1;
 std::vector<V1Cell> cells_from(const Value& value) {
     const auto* table = std::get_if<Array>(&value);
     if (table == nullptr || table->shape.size() != 2 || table->shape[1] != table_width)
-        fail("cells must be rows of frequency, sigma_across, sigma_along, orientation, phase and "
-             "input channel");
+        fail(
+            "cells must be rows of frequency, sigma_across, sigma_along, orientation, phase and "
+            "input channel");
     std::vector<V1Cell> cells(table->values.size() / table_width);
     auto next = table->values.begin();
     for (V1Cell& cell : cells) {
@@ -89,8 +90,8 @@ std::vector<backend::BankCell> filters_of(const V1Bank& bank, const Grid& grid) 
             if (!bank.q0.empty()) return given_filter(quadrature ? bank.q1 : bank.q0, i, gain);
             const auto& [field, channel] = bank.cells[i];
             const Gabor gabor = quadrature ? quadrature_of(field) : field;
-            return {channel_taps(channel, gabor.sample_cropped(grid.pixels_per_degree, radius).values,
-                                 gain)};
+            return {channel_taps(
+                channel, gabor.sample_cropped(grid.pixels_per_degree, radius).values, gain)};
         };
         cells[i] = {complex, filter(false), {}};
         if (complex) cells[i].q1 = filter(true);
@@ -177,8 +178,9 @@ void V1Bank::check() const {
 
 V1Bank resolve(V1Bank stage, const Wiring& wiring) {
     if (stage.cells.empty() && stage.q0.empty())
-        stage.cells = sample_cells(stage, wiring.input().channel_count(),
-                                   stage.seed ? static_cast<std::uint64_t>(*stage.seed) : wiring.seed);
+        stage.cells =
+            sample_cells(stage, wiring.input().channel_count(),
+                         stage.seed ? static_cast<std::uint64_t>(*stage.seed) : wiring.seed);
     return stage;
 }
 

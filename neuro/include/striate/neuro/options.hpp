@@ -59,7 +59,7 @@ public:
 
     /// `names` are those of the enumerators, in order.
     template <class Enum>
-    Key& choice(const char* name, Enum& member, std::vector<std::string> names) {
+    Key& choice(const char* name, Enum& member, const std::vector<std::string>& names) {
         return add({name,
                     [=, &member](const Value& value) {
                         member = static_cast<Enum>(position(name, value, names));

@@ -64,8 +64,9 @@ std::vector<V1Cell> sample_cells(const V1Bank& bank, Index channels, std::uint64
 Gabor gabor_from_vonenet(double cycles_per_pixel, double sigma_x, double sigma_y, double theta,
                          double phase, double pixels_per_degree);
 
-/// Cells that fire for line ends, corners and curves, and not for long straight lines: the energy of
-/// a short Gabor less that of long ones at the same place (after Dobbins, Zucker & Cynader 1987),
+/// Cells that fire for line ends, corners and curves, and not for long straight lines: the energy
+/// of a short Gabor less that of long ones at the same place (after Dobbins, Zucker & Cynader
+/// 1987),
 ///   max(0, E_short(θ) − inhibition·max over φ of E_long(φ)),   θ = πj/orientations.
 /// The maximum silences long lines of every orientation. RGB input is taken as its luminance.
 struct EndStopped {

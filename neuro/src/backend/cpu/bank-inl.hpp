@@ -14,36 +14,51 @@
 HWY_BEFORE_NAMESPACE();
 namespace striate::neuro::backend::cpu::HWY_NAMESPACE {
 
-// Four frequencies at once keep eight chains of multiply-adds in flight.
-template <Index Count>
-HWY_INLINE void mix_some(float* line, const float* spectra, const float* input, Index terms,
-                         bool add) {
-    Complex sums[Count];
+// Four sums at once keep eight chains of multiply-adds in flight. The more of them that are tiles,
+// the fewer spectra are read.
+template <Index Tiles, Index Frequencies>
+HWY_INLINE void mix_some(Rows<float> lines, const float* spectra, Rows<const float> inputs,
+                         Index first, Index terms, bool add) {
+    Complex sums[Tiles * Frequencies];
+    const auto sum_at = [&](Index i) {
+        return lines.data + i % Tiles * lines.stride + (first + i / Tiles) * element;
+    };
     HWY_UNROLL(4)
-    for (Index f = 0; f < Count; ++f)
-        sums[f] = add ? load(line + f * element) : Complex{hn::Zero(tag), hn::Zero(tag)};
+    for (Index i = 0; i < Tiles * Frequencies; ++i)
+        sums[i] = add ? load(sum_at(i)) : Complex{hn::Zero(tag), hn::Zero(tag)};
     for (Index t = 0; t < terms; ++t) {
         HWY_UNROLL(4)
-        for (Index f = 0; f < Count; ++f) {
-            const Complex k = load(spectra + (f * terms + t) * element);
-            const Complex x = broadcast(input + (f * terms + t) * 2);
-            sums[f].re = hn::NegMulAdd(k.im, x.im, hn::MulAdd(k.re, x.re, sums[f].re));
-            sums[f].im = hn::MulAdd(k.im, x.re, hn::MulAdd(k.re, x.im, sums[f].im));
+        for (Index i = 0; i < Tiles * Frequencies; ++i) {
+            const Index term = (first + i / Tiles) * terms + t;
+            if (i % Tiles == 0) {  // the spectra come from L3 or beyond
+                constexpr Index ahead = 1024;
+                __builtin_prefetch(spectra + term * element + ahead);
+                if (lanes == 16) __builtin_prefetch(spectra + term * element + ahead + lanes);
+            }
+            const Complex k = load(spectra + term * element);
+            const Complex x = broadcast(inputs.data + i % Tiles * inputs.stride + term * 2);
+            sums[i].re = hn::NegMulAdd(k.im, x.im, hn::MulAdd(k.re, x.re, sums[i].re));
+            sums[i].im = hn::MulAdd(k.im, x.re, hn::MulAdd(k.re, x.im, sums[i].im));
         }
     }
     HWY_UNROLL(4)
-    for (Index f = 0; f < Count; ++f) store(sums[f], line + f * element);
+    for (Index i = 0; i < Tiles * Frequencies; ++i) store(sums[i], sum_at(i));
 }
 
-inline void mix_terms(float* line, const float* spectra, const float* input, Index count,
-                      Index terms, bool add) {
+template <Index Tiles>
+void mix_tiles(Rows<float> lines, const float* spectra, Rows<const float> inputs, Index count,
+               Index terms, bool add) {
+    constexpr Index step = most_mixed_tiles / Tiles;
     Index f = 0;
-    for (; f + 4 <= count; f += 4)
-        mix_some<4>(line + f * element, spectra + f * terms * element, input + f * terms * 2, terms,
-                    add);
-    for (; f < count; ++f)
-        mix_some<1>(line + f * element, spectra + f * terms * element, input + f * terms * 2, terms,
-                    add);
+    for (; f + step <= count; f += step)
+        mix_some<Tiles, step>(lines, spectra, inputs, f, terms, add);
+    for (; f < count; ++f) mix_some<Tiles, 1>(lines, spectra, inputs, f, terms, add);
+}
+
+inline void mix_terms(Rows<float> lines, const float* spectra, Rows<const float> inputs,
+                      Index tiles, Index count, Index terms, bool add) {
+    constexpr std::array versions{mix_tiles<1>, mix_tiles<2>, mix_tiles<3>, mix_tiles<4>};
+    versions[tiles - 1](lines, spectra, inputs, count, terms, add);
 }
 
 // A transpose turns `lanes` sums across vectors into one sum of vectors.
@@ -89,9 +104,9 @@ inline void write_cells(const LaneCells& shared, Rows<float> elements, Index cou
             Vector block[lanes];
             HWY_UNROLL(16)
             for (Index k = 0; k < lanes; ++k)
-                block[k] = hn::Load(tag, elements.data +
-                                             std::min(x + k, count - 1) * elements.stride +
-                                             part * lanes);
+                block[k] =
+                    hn::Load(tag, elements.data + std::min(x + k, count - 1) * elements.stride +
+                                      part * lanes);
             transpose(block);
             HWY_UNROLL(16)
             for (Index lane = 0; lane < lanes; ++lane)

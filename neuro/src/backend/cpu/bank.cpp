@@ -37,13 +37,15 @@ public:
                                 tiles_per_task * ceil_div<Index>(context.threads(), 8))),
           input_spectra_(context, std::max<Index>(batch_tiles_, 2 * Index{context.threads()}),
                          channels_ * channel_floats()),
-          grids_(context, context.threads(), tiling_.fft.width * column_stride_),
+          grid_floats_(tiling_.fft.width * column_stride_),
+          together_(grid_floats_ > Index{1} << 20 ? 1 : std::min(batch_tiles_, most_mixed_tiles)),
+          grids_(context, context.threads(), together_ * grid_floats_),
           rows_(context, context.threads(), tiling_.fft.width * stride_) {
         const std::vector<CellGroup> groups = group_cells(design);
         for (const CellGroup& group : groups)
-            groups_.push_back({group.channels, group.lanes,
-                               Scratch(context, std::ssize(group.channels),
-                                       channel_floats() * kernels_.lanes)});
+            groups_.push_back(
+                {group.channels, group.lanes,
+                 Scratch(context, std::ssize(group.channels), channel_floats() * kernels_.lanes)});
         context.parallel_for(std::ssize(groups), [&](Index i, int worker) {
             transform_filters(groups[i], design.kernel, groups_[i].spectra, grids_[worker]);
         });
@@ -61,9 +63,10 @@ public:
             const Index runs = ceil_div(count, tiles_per_task);
             context_.parallel_for(std::ssize(groups_) * runs, [&](Index task, int worker) {
                 const Index start = task % runs * tiles_per_task;
-                for (Index i = start; i < std::min(start + tiles_per_task, count); ++i)
-                    respond(groups_[task / runs], input_spectra_[i], tile_at(first + i), output,
-                            grids_[worker]);
+                const Index end = std::min(start + tiles_per_task, count);
+                for (Index i = start; i < end; i += together_)
+                    respond(groups_[task / runs], input_spectra_[i], first + i,
+                            std::min(together_, end - i), output, grids_[worker]);
             });
         }
     }
@@ -220,26 +223,34 @@ private:
         });
     }
 
-    /// Leaves the group's linear responses in the grid, still to be transformed along x.
-    void filter_columns(const Group& group, const float* spectra, float* grid) const {
+    /// Leaves each tile's linear responses in its grid, still to be transformed along x.
+    void filter_columns(const Group& group, const float* spectra, Index tiles, float* grids) const {
         const Index height = tiling_.fft.height;
         for (Index x = 0; x < tiling_.fft.width; ++x) {
             const Index first = x * height * phases_;
             for (Index c = 0; c < std::ssize(group.channels); ++c)
-                kernels_.mix_terms(at(grid, 0, x), group.spectra[c] + first * element_,
-                                   spectra + group.channels[c] * channel_floats() + first * 2,
-                                   height, phases_, c > 0);
-            kernels_.fft(down_, at(grid, 0, x), element_, Direction::inverse);
+                kernels_.mix_terms({at(grids, 0, x), grid_floats_},
+                                   group.spectra[c] + first * element_,
+                                   {spectra + group.channels[c] * channel_floats() + first * 2,
+                                    input_spectra_.stride()},
+                                   tiles, height, phases_, c > 0);
+            for (Index i = 0; i < tiles; ++i)
+                kernels_.fft(down_, at(grids + i * grid_floats_, 0, x), element_,
+                             Direction::inverse);
         }
     }
 
-    void respond(const Group& group, const float* spectra, const Tile& tile, float* output,
-                 float* grid) const {
-        filter_columns(group, spectra, grid);
-        for (Index y = 0; y < tile.size.height; ++y) {
-            transform_row(grid, y, Direction::inverse);
-            kernels_.write_cells(group.lanes, {at(grid, y, 0), column_stride_}, tile.size.width,
-                                 output + map_offset(tile, y));
+    void respond(const Group& group, const float* spectra, Index first, Index tiles, float* output,
+                 float* grids) const {
+        filter_columns(group, spectra, tiles, grids);
+        for (Index i = 0; i < tiles; ++i) {
+            const Tile tile = tile_at(first + i);
+            float* grid = grids + i * grid_floats_;
+            for (Index y = 0; y < tile.size.height; ++y) {
+                transform_row(grid, y, Direction::inverse);
+                kernels_.write_cells(group.lanes, {at(grid, y, 0), column_stride_}, tile.size.width,
+                                     output + map_offset(tile, y));
+            }
         }
     }
 
@@ -247,7 +258,7 @@ private:
     void pull_back(const Group& group, const float* spectra, const Tile& tile,
                    const float* output_gradient, float* gradient, float* grid) const {
         const Size fft = tiling_.fft;
-        filter_columns(group, spectra, grid);
+        filter_columns(group, spectra, 1, grid);
         for (Index y = 0; y < tile.size.height; ++y) {
             transform_row(grid, y, Direction::inverse);
             kernels_.cell_gradients(group.lanes, {at(grid, y, 0), column_stride_}, tile.size.width,
@@ -278,7 +289,8 @@ private:
         });
         transform(grid, Direction::inverse);
         each_term(set, [&](Index lane, const Term& term) {
-            float* plane = padded_gradient + (tile.frame * channels_ + term.channel) * padded_.area();
+            float* plane =
+                padded_gradient + (tile.frame * channels_ + term.channel) * padded_.area();
             for (Index y = 0, row = tile.top * stride_ + term.down;
                  y < tiling_.fft.height && row < padded_.height; ++y, row += stride_)
                 for (Index x = 0, column = tile.left * stride_ + term.across;
@@ -305,6 +317,8 @@ private:
     Extension extension_;
     Index batch_tiles_;
     Scratch input_spectra_;
+    Index grid_floats_;
+    Index together_;  ///< Tiles that share one pass over the spectra.
     Scratch grids_;
     Scratch rows_;
     std::vector<Group> groups_;

@@ -98,9 +98,9 @@ BankTiling BankTiling::choose(const BankDesign& design) {
                                (per_term * static_cast<double>(phases * phases) + y.transform_cost);
             const double row = per_line + static_cast<double>(x.fft) * x.transform_cost +
                                static_cast<double>(8 * lanes * ceil_div(x.step, lanes));
-            const double cost = static_cast<double>(x.count) *
-                                (static_cast<double>(y.count * x.fft) * column +
-                                 static_cast<double>(design.output.height) * row);
+            const double cost =
+                static_cast<double>(x.count) * (static_cast<double>(y.count * x.fft) * column +
+                                                static_cast<double>(design.output.height) * row);
             if (cost < least) {
                 least = cost;
                 best = {{y.fft, x.fft}, {y.step, x.step}, {y.count, x.count}};

@@ -9,7 +9,11 @@
 namespace striate::neuro::backend::cpu {
 namespace {
 
-constexpr Size largest_block{64, 512};
+/// Long rows, which the processor fetches ahead by itself, and as many as stay in L2.
+Size block_for(Size output) {
+    const Index width = std::min<Index>(output.width, 4096);
+    return {std::min(output.height, std::clamp<Index>(16384 / width * 4, 16, 64)), width};
+}
 
 class DirectFilter final : public Filter {
 public:
@@ -20,10 +24,10 @@ public:
           extension_(shape),
           taps_(taps.values.begin(), taps.values.end()),
           terms_(std::move(terms)),
-          block_{std::min(largest_block.height, shape.output.height),
-                 std::min(largest_block.width, shape.output.width)},
+          block_(block_for(shape.output)),
           stride_((ceil_div(block_.width + shape.kernel.width, max_lanes) + 2) * max_lanes),
-          extended_(context, context.threads(), (block_.height + shape.kernel.height + 3) * stride_),
+          extended_(context, context.threads(),
+                    (block_.height + shape.kernel.height + 3) * stride_),
           halfway_(context, context.threads(), (terms_.empty() ? 0 : 8) * stride_) {
         // Kernels::correlate reads past the block, and a stray denormal there would slow it.
         extended_.clear();
@@ -33,13 +37,14 @@ public:
     void apply(const float* input, float* output, Index planes) override {
         const Index across = ceil_div(shape_.output.width, block_.width);
         const Index blocks = across * ceil_div(shape_.output.height, block_.height);
-        const Index per_task = std::max<Index>(1, 8192 / block_.area());
+        const Index per_task = std::max<Index>(1, 32768 / block_.area());
         context_.parallel_for(ceil_div(planes * blocks, per_task), [&](Index task, int worker) {
             for (Index i = task * per_task; i < std::min((task + 1) * per_task, planes * blocks);
                  ++i)
                 filter_block(input + i / blocks * shape_.input.area(),
                              output + i / blocks * shape_.output.area(),
-                             i % blocks / across * block_.height, i % across * block_.width, worker);
+                             i % blocks / across * block_.height, i % across * block_.width,
+                             worker);
         });
     }
 

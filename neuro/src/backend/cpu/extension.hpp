@@ -8,6 +8,12 @@
 
 namespace striate::neuro::backend::cpu {
 
+inline void prefetch_range(const float* values, Index count) {
+    constexpr Index cache_line = 16;
+    for (Index i = 0; i < count + cache_line - 1; i += cache_line)
+        __builtin_prefetch(values + std::min(i, count), 0, 2);
+}
+
 /// An image with its border around it, read without being built. Coordinates count from the top
 /// left of the border. Past its far edges the extension is zero.
 class Extension {
@@ -15,8 +21,8 @@ public:
     Extension(Size image, Size before, Size extended, Border border)
         : image_(image),
           left_(before.width),
-          rows_(sources(extended.height, before.height, image.height, border)),
-          columns_(sources(extended.width, before.width, image.width, border)) {}
+          rows_(border_sources(-before.height, extended.height, image.height, border)),
+          columns_(border_sources(-before.width, extended.width, image.width, border)) {}
 
     /// All that a correlation reads.
     explicit Extension(const Correlation& shape)
@@ -47,14 +53,16 @@ public:
         return scratch;
     }
 
-private:
-    static std::vector<int> sources(Index count, Index before, Index length, Border border) {
-        std::vector<int> result(count);
-        for (Index i = 0; i < count; ++i)
-            result[i] = static_cast<int>(border_source(i - before, length, border));
-        return result;
+    /// Starts fetching what row() will read. Rows of a tile lie too far apart for the processor to
+    /// foresee.
+    void prefetch(const float* plane, Index y, Index x, Index count) const {
+        if (y >= std::ssize(rows_) || rows_[y] < 0) return;
+        const Index first = std::clamp<Index>(x - left_, 0, image_.width);
+        prefetch_range(plane + rows_[y] * image_.width + first,
+                       std::min(count, image_.width - first));
     }
 
+private:
     Size image_;
     Index left_;
     std::vector<int> rows_;

@@ -50,7 +50,8 @@ HWY_INLINE void dft(Complex (&x)[5]) {
     const Complex difference1 = x[1] - x[4];
     const Complex difference2 = x[2] - x[3];
     quarter_turns(scale_add(cos2, sum2, scale_add(cos1, sum1, x[0])),
-                  scale_add(sin2, difference2, scaled(hn::Set(tag, sin1), difference1)), x[1], x[4]);
+                  scale_add(sin2, difference2, scaled(hn::Set(tag, sin1), difference1)), x[1],
+                  x[4]);
     quarter_turns(scale_add(cos1, sum2, scale_add(cos2, sum1, x[0])),
                   scale_add(-sin1, difference2, scaled(hn::Set(tag, sin2), difference1)), x[2],
                   x[3]);
@@ -82,6 +83,15 @@ HWY_INLINE void dft(Complex (&x)[8]) {
     x[3] = scale_add(-root_half, third, even[3]), x[7] = scale_add(root_half, third, even[3]);
 }
 
+/// Knowing that a value is also in memory, GCC reads it for each use, through a copy on the stack.
+HWY_INLINE Vector load_once(const float* from) {
+    Vector value = hn::Load(tag, from);
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+    asm("" : "+v"(value.raw));
+#endif
+    return value;
+}
+
 // With real and imaginary parts exchanged, the forward DFT is the inverse one and a twiddle is its
 // conjugate. So the inverse differs only in that exchange and in twiddling first.
 template <int Radix, bool Inverse, bool Twiddled>
@@ -91,7 +101,7 @@ HWY_INLINE void butterfly(float* data, Index leg, const float* twiddles) {
     Complex x[Radix];
     HWY_UNROLL(8)
     for (Index r = 0; r < Radix; ++r) {
-        x[r] = {hn::Load(tag, data + r * leg + re), hn::Load(tag, data + r * leg + im)};
+        x[r] = {load_once(data + r * leg + re), load_once(data + r * leg + im)};
         if (Twiddled && Inverse && r > 0) x[r] = x[r] * broadcast(twiddles + 2 * (r - 1));
     }
     dft(x);

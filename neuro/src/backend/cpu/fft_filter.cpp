@@ -10,6 +10,8 @@
 namespace striate::neuro::backend::cpu {
 namespace {
 
+constexpr Index rows_ahead = 4;
+
 class FftFilter final : public Filter {
 public:
     FftFilter(Context& context, const Correlation& shape, const Taps& taps)
@@ -88,10 +90,12 @@ private:
 
         loop(fft_.lines(), [&](Index i, int worker) {
             for (Index y = i * lanes; y < (i + 1) * lanes; ++y)
-                for (const Index part : {0, 1})
+                for (const Index part : {0, 1}) {
+                    extension_.prefetch(input, top[part] + y + rows_ahead, left[part], width);
                     fft_.write_row(
                         tile, y, part,
                         extension_.row(input, top[part] + y, left[part], width, lines_[worker]));
+                }
         });
         loop(fft_.strips(),
              [&](Index strip, int) { fft_.transform_strip(tile, strip, Direction::forward); });
@@ -110,9 +114,12 @@ private:
                     if (top[part] + y >= shape_.output.height) continue;
                     const Index count =
                         std::min(tiling_.step.width, shape_.output.width - left[part]);
+                    float* row = output + (top[part] + y) * shape_.output.width + left[part];
+                    if (top[part] + y + rows_ahead < shape_.output.height)
+                        prefetch_range(row + rows_ahead * shape_.output.width, count);
                     std::copy_n(fft_.read_row(tile, radius.height + y, part, radius.width, count,
                                               lines_[worker]),
-                                count, output + (top[part] + y) * shape_.output.width + left[part]);
+                                count, row);
                 }
         });
     }

@@ -8,8 +8,8 @@
 #include "backend/cpu/for_each.hpp"
 
 // x86 gets AVX-512, AVX2 and SSE2. Scalable vectors are left out: the loops keep vectors in arrays.
-#define HWY_DISABLED_TARGETS                                                               \
-    (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 |     \
+#define HWY_DISABLED_TARGETS                                                           \
+    (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | \
      HWY_ALL_SVE | HWY_RVV)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backend/cpu/kernels.cpp"
@@ -22,8 +22,9 @@
 namespace striate::neuro::backend::cpu::HWY_NAMESPACE {
 
 Kernels kernel_table() {
-    return {lanes,     fft,       copy_vectors, transpose_blocks, multiply,       accumulate_product,
-            correlate, mix_terms, unmix_terms,  write_cells,      cell_gradients, summarize};
+    return {
+        lanes,     fft,       copy_vectors, transpose_blocks, multiply,       accumulate_product,
+        correlate, mix_terms, unmix_terms,  write_cells,      cell_gradients, summarize};
 }
 
 }  // namespace striate::neuro::backend::cpu::HWY_NAMESPACE

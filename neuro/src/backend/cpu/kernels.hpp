@@ -14,6 +14,7 @@
 namespace striate::neuro::backend::cpu {
 
 inline constexpr Index max_lanes = 16;
+inline constexpr Index most_mixed_tiles = 4;
 
 enum class Direction { forward, inverse };
 
@@ -50,9 +51,10 @@ struct Kernels {
     void (*correlate)(Rows<const float> from, const float* taps, Size kernel, Rows<float> to,
                       Size size, bool add);
 
-    /// line[f] (+)= Σ over t of spectra[f, t]·input[f, t], where input holds complex scalars.
-    void (*mix_terms)(float* line, const float* spectra, const float* input, Index count,
-                      Index terms, bool add);
+    /// For each tile, line[f] (+)= Σ over t of spectra[f, t]·input[f, t]. An input holds complex
+    /// scalars.
+    void (*mix_terms)(Rows<float> lines, const float* spectra, Rows<const float> inputs,
+                      Index tiles, Index count, Index terms, bool add);
     /// Its adjoint: input[f, t] += Σ over lanes of conj(spectra[f, t])·line[f].
     void (*unmix_terms)(const float* line, const float* spectra, float* input, Index count,
                         Index terms);

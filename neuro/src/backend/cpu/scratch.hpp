@@ -18,6 +18,7 @@ public:
           memory_(context.allocate<float>(blocks * stride_)) {}
 
     float* operator[](Index block) const { return memory_.data() + block * stride_; }
+    [[nodiscard]] Index stride() const { return stride_; }
     void clear() const { std::fill_n(memory_.data(), memory_.size(), 0.0F); }
 
 private:

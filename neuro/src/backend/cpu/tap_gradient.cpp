@@ -74,7 +74,8 @@ private:
         for (Index i = 0; i < fft_.lines(); ++i) {
             fft_.forward_line(tile[0], i, line[0]);
             fft_.forward_line(tile[1], i, line[1]);
-            kernels().accumulate_product(sum + i * fft_.line_floats(), line[0], line[1], size.width);
+            kernels().accumulate_product(sum + i * fft_.line_floats(), line[0], line[1],
+                                         size.width);
         }
     }
 

@@ -8,8 +8,8 @@ namespace {
 /// Cycles to move a vector through a tile's steps, which rise as the tile outgrows L2 and L3.
 double traffic_cost(Size fft) {
     const Index kibibytes = fft.area() * 8 / 1024;
-    if (kibibytes <= 600) return 22;
-    return kibibytes <= 12288 ? 40 : 80;
+    if (kibibytes <= 600) return 32;
+    return kibibytes <= 12288 ? 52 : 90;
 }
 
 /// A transform that outgrows L1 is slower too.
@@ -31,7 +31,8 @@ Tiling Tiling::choose(const Correlation& shape) {
     };
     const auto widths = candidates(kernel.width, shape.output.width);
 
-    Tiling best{.fft = {}, .step = {}, .count = {}, .cost = std::numeric_limits<double>::infinity()};
+    Tiling best{
+        .fft = {}, .step = {}, .count = {}, .cost = std::numeric_limits<double>::infinity()};
     for (const auto& [height, down_cost] : candidates(kernel.height, shape.output.height))
         for (const auto& [width, across_cost] : widths) {
             const Size step{height - kernel.height + 1, width - kernel.width + 1};
