@@ -1,18 +1,21 @@
 #include "console.hpp"
 
+#include <striate/data/simulation.hpp>
+
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <string>
+#include <thread>
 
 namespace striate::cli {
 namespace {
 
-std::atomic<int> pending_signal = 0;
+constexpr const char* erase_line = "\r\033[K";
 
 void put(std::FILE* stream, const std::string& text) {
     std::fputs(text.c_str(), stream);
@@ -36,23 +39,32 @@ void complain(std::string_view message) {
     put(stderr, "striate: " + printable(message) + "\n");
 }
 
-void defer_interrupts() {
-    for (const int number : {SIGINT, SIGTERM, SIGHUP})
-        if (std::signal(number, [](int caught) { pending_signal = caught; }) == SIG_IGN &&
-            number == SIGHUP)
-            std::signal(number, SIG_IGN);  // under nohup
+void exit_cleanly_on_signals() {
     // These would kill the program. Ignored, they make the write fail.
     std::signal(SIGXFSZ, SIG_IGN);
     std::signal(SIGPIPE, SIG_IGN);
-}
 
-void throw_if_interrupted() {
-    if (const int number = pending_signal; number != 0) throw Interrupted(number);
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (const int number : {SIGINT, SIGTERM, SIGHUP})
+        if (std::signal(number, SIG_DFL) == SIG_IGN && number == SIGHUP)
+            std::signal(number, SIG_IGN);  // under nohup
+        else
+            sigaddset(&signals, number);
+    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+    // A thread of its own, because one large frame can keep all the others busy for minutes.
+    std::thread([signals] {
+        int number = 0;
+        sigwait(&signals, &number);
+        data::abandon_outputs();
+        if (isatty(STDOUT_FILENO) != 0) put(stdout, erase_line);
+        complain("interrupted; no unfinished output is left");
+        std::_Exit(128 + number);
+    }).detach();
 }
 
 Progress::~Progress() {
-    if (line_open_) std::fputs("\r\033[K", stdout);
-    std::fflush(stdout);
+    if (line_open_) put(stdout, erase_line);
 }
 
 double Progress::seconds() const {
@@ -66,7 +78,7 @@ void Progress::update(Index done) {
     const std::string line = fmt::format("         {}/{} frames, {:.0f}%, {:.0f} s left", done,
                                          total_, 100 * share, now / share - now);
     line_open_ = isatty(STDOUT_FILENO) != 0;
-    put(stdout, line_open_ ? "\r\033[K" + line : line + "\n");
+    put(stdout, line_open_ ? erase_line + line : line + "\n");
     next_ = now + (line_open_ ? 0.2 : std::min(now, 60.0));
 }
 

@@ -3,7 +3,6 @@
 #include <striate/neuro/grid.hpp>
 
 #include <chrono>
-#include <exception>
 #include <string_view>
 
 namespace striate::cli {
@@ -13,14 +12,9 @@ void say(std::string_view line);
 /// Prints one line to standard error, with any control characters made harmless.
 void complain(std::string_view message);
 
-struct Interrupted : std::exception {
-    explicit Interrupted(int number) : signal(number) {}
-    int signal;
-};
-
-/// From now on, Ctrl-C and its like wait for throw_if_interrupted(), so that outputs are cleaned up.
-void defer_interrupts();
-void throw_if_interrupted();
+/// From now on, Ctrl-C and its like remove unfinished outputs and end the program at once, whatever
+/// it is doing. Call it before any thread is started.
+void exit_cleanly_on_signals();
 
 /// Shows how far a run has got, once it has lasted a second: in place on a terminal, and as an
 /// occasional line in a log.

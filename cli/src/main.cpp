@@ -29,9 +29,6 @@ int main(int argc, char** argv) {
     using striate::cli::complain;
     try {
         return run(argc, argv);
-    } catch (const striate::cli::Interrupted& interruption) {
-        complain("interrupted; no output was written");
-        return 128 + interruption.signal;
     } catch (const std::bad_alloc&) {
         complain("not enough memory");
     } catch (const std::exception& error) {

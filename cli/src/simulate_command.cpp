@@ -45,7 +45,8 @@ std::vector<Index> parse_channels(const std::string& text) {
         const auto first = parse_number<Index>(item.substr(0, dash), rule);
         const Index last =
             dash == std::string::npos ? first : parse_number<Index>(item.substr(dash + 1), rule);
-        if (last < first || last >= neuro::max_channels || std::ssize(channels) > neuro::max_channels)
+        if (last < first || last >= neuro::max_channels ||
+            std::ssize(channels) > neuro::max_channels)
             fail("{}, got '{}'", rule, item);
         for (Index channel = first; channel <= last; ++channel) channels.push_back(channel);
     }
@@ -53,12 +54,14 @@ std::vector<Index> parse_channels(const std::string& text) {
 }
 
 std::vector<neuro::Point> parse_positions(const std::string& text) {
-    constexpr std::string_view rule = "--positions takes x,y pairs in degrees, such as '0,0;0.5,-1'";
+    constexpr std::string_view rule =
+        "--positions takes x,y pairs in degrees, such as '0,0;0.5,-1'";
     std::vector<neuro::Point> positions;
     for (const std::string& item : CLI::detail::split(text, ';')) {
         const auto pair = CLI::detail::split(item, ',');
         if (pair.size() != 2) fail("{}, got '{}'", rule, item);
-        positions.push_back({parse_number<double>(pair[0], rule), parse_number<double>(pair[1], rule)});
+        positions.push_back(
+            {parse_number<double>(pair[0], rule), parse_number<double>(pair[1], rule)});
     }
     return positions;
 }
@@ -71,9 +74,13 @@ Index parse_pool(const std::string& text) {
 /// A file or folder that exists comes before a stimulus of the same name.
 data::Simulation::Subject subject_of(const std::string& input) {
     std::error_code ignored;
+    if (fs::exists(input, ignored)) return fs::path(input);
     const bool has_keys = input.find(':') < input.find('=') && input.find('=') != std::string::npos;
-    if (!fs::exists(input, ignored) && (has_keys || data::StimulusSeries::is_named_by(input)))
+    if (has_keys || data::StimulusSeries::is_named_by(input))
         return data::StimulusSeries::parse(input);
+    const std::vector<std::string> kinds = neuro::stimulus_kinds();
+    if (const std::string_view meant = closest_name(input, kinds); !meant.empty())
+        fail("there is no file or stimulus '{}'; did you mean '{}'?", input, meant);
     return fs::path(input);
 }
 
@@ -83,9 +90,10 @@ std::string counted(Index count, std::string_view noun) {
 
 void report(const data::SimulationPlan& plan, const data::SimulationOptions& options) {
     const neuro::Grid& grid = plan.stimulus.grid;
-    say(fmt::format("input    {}: {} of {}x{}, {}{}", plan.source, counted(plan.input.frames, "frame"),
-                    grid.size.width, grid.size.height, counted(plan.input.channels, "channel"),
-                    plan.input.classes.empty() ? "" : fmt::format(", {} classes", plan.input.classes.size())));
+    say(fmt::format(
+        "input    {}: {} of {}x{}, {}{}", plan.source, counted(plan.input.frames, "frame"),
+        grid.size.width, grid.size.height, counted(plan.input.channels, "channel"),
+        plan.input.classes.empty() ? "" : fmt::format(", {} classes", plan.input.classes.size())));
     say("light    " + plan.input.decoding);
     say(fmt::format("field    {:.4g} x {:.4g} deg at {:g} px/deg",
                     static_cast<double>(grid.size.width) / grid.pixels_per_degree,
@@ -110,7 +118,7 @@ void simulate(Arguments& arguments) {
     data::SimulationOptions& options = arguments.options;
     data::Destination& destination = arguments.destination;
     if (destination.file.empty() && !arguments.dry_run) throw CLI::RequiredError("--output");
-    defer_interrupts();
+    exit_cleanly_on_signals();
 
     neuro::Model model = data::load_model(arguments.model);
     model.pixels_per_degree = arguments.pixels_per_degree.value_or(model.pixels_per_degree);
@@ -120,7 +128,6 @@ void simulate(Arguments& arguments) {
         options.record = stages;
     if (arguments.device == "auto") options.device = neuro::available_devices().back();
     if (arguments.device == "cuda") options.device = neuro::Device::cuda;
-    options.input.poll = throw_if_interrupted;
     if (arguments.skip_unreadable)
         options.input.skip_unreadable = [](const std::string& why) { complain("skipped " + why); };
 
@@ -128,7 +135,8 @@ void simulate(Arguments& arguments) {
     const data::SimulationPlan& plan = simulation.plan();
     if (!arguments.quiet) report(plan, options);
     if (arguments.dry_run) {
-        const double available = data::free_space(destination.file.empty() ? "." : destination.file);
+        const double available =
+            data::free_space(destination.file.empty() ? "." : destination.file);
         if (plan.bytes > available)
             say("disk     too small, with " + data::format_bytes(available) + " free");
         return;
@@ -138,15 +146,12 @@ void simulate(Arguments& arguments) {
     {
         Progress progress(plan.input.frames);
         destination.protect = {arguments.model};
-        destination.progress = [&](Index done) {
-            throw_if_interrupted();
-            if (!arguments.quiet) progress.update(done);
-        };
+        if (!arguments.quiet) destination.progress = [&](Index done) { progress.update(done); };
         const Index frames = simulation.run(destination);
-        outcome = fmt::format("wrote    {}: {}, {}, in {:.2f} s", destination.file.string(),
-                              counted(frames, "frame"),
-                              data::format_bytes(static_cast<double>(fs::file_size(destination.file))),
-                              progress.seconds());
+        outcome = fmt::format(
+            "wrote    {}: {}, {}, in {:.2f} s", destination.file.string(), counted(frames, "frame"),
+            data::format_bytes(static_cast<double>(fs::file_size(destination.file))),
+            progress.seconds());
     }
     if (!arguments.quiet) say(outcome);
 }
@@ -164,7 +169,8 @@ void add_parsed(CLI::App& command, const char* name, const char* form, Value& va
 void add_input_options(CLI::App& command, Arguments& arguments) {
     data::InputOptions& input = arguments.options.input;
     command.option_defaults()->group("Input");
-    command.add_option("--ppd", arguments.pixels_per_degree, "Pixels per degree, in place of the model's");
+    command.add_option("--ppd", arguments.pixels_per_degree,
+                       "Pixels per degree, in place of the model's");
     command.add_option("--fps", arguments.options.frames_per_second,
                        "Frames per second, which gives the frames times");
     add_parsed(command, "--encoding", "CURVE", input.encoding, neuro::Encoding::parse,
@@ -178,7 +184,8 @@ void add_input_options(CLI::App& command, Arguments& arguments) {
                "Scale each frame to cover this size, and keep its centre");
     add_parsed(command, "--crop", "WxH", input.crop, data::parse_size,
                "Keep this much of each frame's centre");
-    command.add_option("--limit", input.limit, "Read at most this many frames, evenly over classes");
+    command.add_option("--limit", input.limit,
+                       "Read at most this many frames, evenly over classes");
     command.add_flag("--skip-unreadable", arguments.skip_unreadable,
                      "Report a folder's unreadable files, and go on");
 }
@@ -200,17 +207,21 @@ void add_output_options(CLI::App& command, Arguments& arguments) {
                "Keep the mean of each NxN block, or of the whole map");
     command.add_flag("--half", options.half_precision, "Store responses as float16");
     command.add_flag("--compress", options.compress, "Compress without loss (shuffle and deflate)");
-    command.add_option("--pictures", arguments.destination.pictures,
-                       "Also draw the first frame's recorded stages as PNGs here")
+    command
+        .add_option("--pictures", arguments.destination.pictures,
+                    "Also draw the first frame's recorded stages as PNGs here")
         ->type_name("DIR");
     command.add_flag("--force", arguments.destination.overwrite, "Replace outputs that exist");
-    command.add_flag("--dry-run", arguments.dry_run, "Check everything and state the size, only");
+    command.add_flag("--dry-run", arguments.dry_run,
+                     "Check the model and the input, and state the size");
     command.add_flag("-q,--quiet", arguments.quiet, "Print only errors");
 }
 
 void add_run_options(CLI::App& command, Arguments& arguments) {
     command.option_defaults()->group("Running");
-    command.add_option("--device", arguments.device, "Default: auto, which takes a GPU if there is one")
+    command
+        .add_option("--device", arguments.device,
+                    "Default: auto, which takes a GPU if there is one")
         ->transform(CLI::IsMember({"auto", "cpu", "cuda"}, CLI::ignore_case));
     command.add_option("--threads", arguments.options.threads, "Default: every core");
     add_parsed(
@@ -222,8 +233,10 @@ void add_run_options(CLI::App& command, Arguments& arguments) {
             return seed;
         },
         "For sampled cells, noise and random stimuli. Default: the model's, or 0");
-    command.add_option("--trial", arguments.options.trial, "Other noise in the same cells. Default: 0");
-    command.add_option("--batch", arguments.options.batch, "Frames at a time. It changes no result");
+    command.add_option("--trial", arguments.options.trial,
+                       "Other noise in the same cells. Default: 0");
+    command.add_option("--batch", arguments.options.batch,
+                       "Frames at a time. It changes no result");
 }
 
 }  // namespace
@@ -232,7 +245,8 @@ void add_simulate_command(CLI::App& program) {
     const auto arguments = std::make_shared<Arguments>();
     CLI::App& command =
         *program.add_subcommand("simulate", "Write a model's responses to images as an HDF5 file");
-    command.add_option("MODEL", arguments->model, "A preset, a TOML file, or an earlier response file")
+    command
+        .add_option("MODEL", arguments->model, "A preset, a TOML file, or an earlier response file")
         ->required();
     command
         .add_option("INPUT", arguments->input,

@@ -15,9 +15,10 @@ using Curve = neuro::Encoding::Curve;
 /// that colour would vanish.
 constexpr double backdrop = 0.5;
 
-/// The bound leaves room for the sums of resizing. NaN fails it too.
+/// The bound leaves room for squares and for a transform's sums. Their overflow could go unseen,
+/// because a rectifier turns NaN into 0. NaN fails the bound too.
 bool is_usable(float light) {
-    return std::abs(light) <= 1e38F;
+    return std::abs(light) <= 1e15F;
 }
 
 bool all_usable(std::span<const float> light) {
@@ -133,8 +134,8 @@ void LightConverter::convert(const Pixels& pixels, Index channel, const Window& 
     const Index row = window.top + i / width;
     const Index column = window.left + i % width;
     const double stored = pixels.at(channel, row, column);
-    fail("the pixel at row {}, column {}{} is {}; light must be finite in single precision", row,
-         column, pixels.layout.channels > 1 ? fmt::format(", channel {}", channel) : "",
+    fail("the pixel at row {}, column {}{} is {}; light must be finite and at most 1e15 in size",
+         row, column, pixels.layout.channels > 1 ? fmt::format(", channel {}", channel) : "",
          std::isnan(stored) ? "NaN" : fmt::format("{}", stored));
 }
 

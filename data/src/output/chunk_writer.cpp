@@ -5,7 +5,9 @@
 #include <libdeflate.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
+#include <limits>
 #include <memory>
 
 #include "hdf5_lock.hpp"
@@ -59,8 +61,10 @@ std::span<const std::byte> deflate(std::span<const std::byte> chunk, Index width
 
 }  // namespace
 
-ChunkWriter::ChunkWriter(hid_t group, const std::string& name, const Format& format)
-    : format_(format),
+ChunkWriter::ChunkWriter(hid_t group, const std::string& stage, const std::string& name,
+                         const Format& format)
+    : name_(stage + "/" + name),
+      format_(format),
       chunk_(chunk_for(format.shape, format.batch)),
       dataset_(hdf5::create_chunked(
           group, name, format.half_precision ? hdf5::half_type() : hdf5::type_of<float>(),
@@ -94,8 +98,25 @@ void ChunkWriter::write(const float* values, Index first_frame, Index frames,
     for (Index i = 0; i < chunks; ++i) write_one(i, 0);
 }
 
+void ChunkWriter::check_finite(std::span<const float> values, Index first_frame) const {
+    constexpr float largest = std::numeric_limits<float>::max();
+    const auto refuse = [&](auto is_bad) {
+        int any = 0;  // no early exit, so that the loop is vectorised
+        for (const float value : values) any |= -static_cast<int>(is_bad(value));
+        if (any == 0) return;
+        const Index at = std::ranges::find_if(values, is_bad) - values.begin();
+        fail("{} overflows single precision in frame {}; scale the input or the model's gains down",
+             name_, first_frame + at / (format_.shape[1] * format_.shape[2] * format_.shape[3]));
+    };
+    if (format_.allows_nan)
+        refuse([](float value) { return std::abs(value) > largest; });
+    else
+        refuse([](float value) { return !(std::abs(value) <= largest); });
+}
+
 void ChunkWriter::write_chunk(std::span<const float> values,
                               const std::array<Index, 4>& corner) const {
+    check_finite(values, corner[0]);
     const Index width = format_.half_precision ? 2 : 4;
     const Index size = chunk_[0] * chunk_[1] * chunk_[2] * chunk_[3] * width;
     const Index used = std::ssize(values) * width;
@@ -116,8 +137,8 @@ void ChunkWriter::write_chunk(std::span<const float> values,
     if (format_.compress) chunk = deflate(chunk, width);
 
     const auto lock = lock_hdf5();
-    hdf5::checked(
-        H5Dwrite_chunk(dataset_, H5P_DEFAULT, 0, stored(corner).data(), chunk.size(), chunk.data()));
+    hdf5::checked(H5Dwrite_chunk(dataset_, H5P_DEFAULT, 0, stored(corner).data(), chunk.size(),
+                                 chunk.data()));
 }
 
 }  // namespace striate::data

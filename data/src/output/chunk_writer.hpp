@@ -20,17 +20,21 @@ public:
         Index batch;  ///< The frames in every write() but the last.
         bool half_precision;
         bool compress;
+        bool allows_nan;  ///< As "undefined here". Infinity is never written.
     };
 
-    ChunkWriter(hid_t group, const std::string& name, const Format& format);
+    ChunkWriter(hid_t group, const std::string& stage, const std::string& name,
+                const Format& format);
 
     [[nodiscard]] hdf5::Handle& dataset() { return dataset_; }
     void write(const float* values, Index first_frame, Index frames, neuro::Context& workers) const;
 
 private:
     [[nodiscard]] hdf5::Shape stored(const std::array<Index, 4>& all) const;
+    void check_finite(std::span<const float> values, Index first_frame) const;
     void write_chunk(std::span<const float> values, const std::array<Index, 4>& corner) const;
 
+    std::string name_;
     Format format_;
     std::array<Index, 4> chunk_;
     hdf5::Handle dataset_;

@@ -91,7 +91,8 @@ void set_attribute(hid_t object, const char* name, const T& value) {
     const Handle type = type_of<T>();
     const Handle attribute(
         H5Acreate2(object, name, type, Handle(H5Screate(H5S_SCALAR)), H5P_DEFAULT, H5P_DEFAULT));
-    with_data(std::span(&value, 1), [&](const void* data) { return H5Awrite(attribute, type, data); });
+    with_data(std::span(&value, 1),
+              [&](const void* data) { return H5Awrite(attribute, type, data); });
 }
 
 Handle create_chunked(hid_t group, const std::string& name, hid_t type, const Shape& shape,
@@ -102,9 +103,9 @@ Handle create_chunked(hid_t group, const std::string& name, hid_t type, const Sh
         checked(H5Pset_shuffle(creation));
         checked(H5Pset_deflate(creation, 1));
     }
-    // Writing is in order, so a larger cache would only fill with finished chunks.
+    // No cache: HDF5 crashes after a data set has failed to flush on closing, as on a full disk.
     const Handle access(H5Pcreate(H5P_DATASET_ACCESS));
-    checked(H5Pset_chunk_cache(access, 7, 1 << 15, 1));
+    checked(H5Pset_chunk_cache(access, 1, 0, 1));
     Shape limits = shape;
     limits.front() = H5S_UNLIMITED;
     return Handle(H5Dcreate2(group, name.c_str(), type, space_of(shape, limits.data()), H5P_DEFAULT,

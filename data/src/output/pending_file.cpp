@@ -1,16 +1,39 @@
 #include "output/pending_file.hpp"
 
+#include <striate/data/simulation.hpp>
 #include <striate/neuro/error.hpp>
 
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
 #include <random>
+#include <set>
 #include <utility>
 
 namespace striate::data {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+/// Never destroyed, because a signal may come while the program is exiting.
+std::set<fs::path>& unfinished() {
+    static auto* const paths = new std::set<fs::path>;
+    return *paths;
+}
+
+}  // namespace
+
+std::unique_lock<std::recursive_mutex> lock_outputs() {
+    static std::recursive_mutex mutex;
+    return std::unique_lock(mutex);
+}
+
+void abandon_outputs() {
+    lock_outputs().release();  // stays locked
+    std::error_code ignored;
+    for (const fs::path& path : unfinished()) fs::remove(path, ignored);
+}
 
 PendingFile::PendingFile(fs::path target, bool overwrite)
     : target_(std::move(target)), overwrite_(overwrite) {
@@ -23,16 +46,20 @@ PendingFile::PendingFile(fs::path target, bool overwrite)
     if (target_.has_parent_path()) fs::create_directories(target_.parent_path(), error);
     if (error) fail("cannot make the folder of {}: {}", target_.string(), error.message());
 
-    const fs::path path = fmt::format("{}.{:08x}.partial", target_.string(), std::random_device{}());
+    const fs::path path =
+        fmt::format("{}.{:08x}.partial", target_.string(), std::random_device{}());
+    const auto lock = lock_outputs();
     std::FILE* file = std::fopen(path.c_str(), "wx");
     if (file == nullptr) fail("cannot write {}: {}", target_.string(), std::strerror(errno));
     std::fclose(file);
     path_ = path;
+    unfinished().insert(path_);
 }
 
 PendingFile::~PendingFile() {
+    const auto lock = lock_outputs();
     std::error_code ignored;
-    if (!path_.empty()) fs::remove(path_, ignored);
+    if (unfinished().erase(path_) > 0) fs::remove(path_, ignored);
 }
 
 void PendingFile::check_target() const {
@@ -46,12 +73,13 @@ void PendingFile::check_target() const {
 
 void PendingFile::commit() {
     // Another run may have taken the name meanwhile. Neither result is thrown away for that.
-    const fs::path finished = std::exchange(path_, {});
+    const auto lock = lock_outputs();
+    unfinished().erase(path_);
     try {
         check_target();
-        fs::rename(finished, target_);
+        fs::rename(path_, target_);
     } catch (const std::exception& error) {
-        fail("{}; the finished output is {}", error.what(), finished.string());
+        fail("{}; the finished output is {}", error.what(), path_.string());
     }
 }
 

@@ -1,8 +1,13 @@
 #pragma once
 
 #include <filesystem>
+#include <mutex>
 
 namespace striate::data {
+
+/// Keeps abandon_outputs() waiting. Hold it while a pending path is opened, which would create the
+/// file again, and while several files are committed together.
+std::unique_lock<std::recursive_mutex> lock_outputs();
 
 /// A file that is written aside and then renamed, so that it appears whole or not at all.
 class PendingFile {

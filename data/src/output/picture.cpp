@@ -7,7 +7,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <cmath>
+#include <cstring>
 #include <numbers>
 
 namespace striate::data {
@@ -120,10 +122,12 @@ void write_picture(const neuro::Field& field, const std::filesystem::path& path,
                 const double fade =
                     strengths.empty()
                         ? 1
-                        : std::sqrt(std::min(1.0, strengths[shown * map.area() + pixel] / full_strength));
+                        : std::sqrt(
+                              std::min(1.0, strengths[shown * map.area() + pixel] / full_strength));
                 std::uint8_t* to = &pixels[3 * (corner + y * size.width + x)];
                 for (const double level : palette(shown, pixel))
-                    *to++ = static_cast<std::uint8_t>(std::lround(255 * std::clamp(fade * level, 0.0, 1.0)));
+                    *to++ = static_cast<std::uint8_t>(
+                        std::lround(255 * std::clamp(fade * level, 0.0, 1.0)));
             }
     }
 
@@ -133,8 +137,10 @@ void write_picture(const neuro::Field& field, const std::filesystem::path& path,
     image.height = static_cast<png_uint_32>(size.height);
     image.format = PNG_FORMAT_RGB;
     image.flags = PNG_IMAGE_FLAG_FAST;
+    errno = 0;
     if (png_image_write_to_file(&image, path.c_str(), 0, pixels.data(), 0, nullptr) == 0)
-        fail("cannot write a picture: {}", static_cast<const char*>(image.message));
+        fail("cannot write a picture: {}",
+             errno != 0 ? std::strerror(errno) : static_cast<const char*>(image.message));
 }
 
 }  // namespace striate::data

@@ -72,7 +72,8 @@ void describe_run(hid_t file, const SimulationPlan& plan, const SimulationOption
     set_attribute(file, "input", plan.source);
     set_attribute(file, "encoding", plan.input.decoding);
     set_attribute(file, "options", toml_text(flags_of(plan, options)));
-    set_attribute<std::string>(file, "device", options.device == neuro::Device::cpu ? "cpu" : "cuda");
+    set_attribute<std::string>(file, "device",
+                               options.device == neuro::Device::cpu ? "cpu" : "cuda");
 }
 
 /// The axes of one stage's group, and the coordinates along them.
@@ -100,7 +101,8 @@ public:
 
     void attach(hid_t dataset, const std::vector<std::string>& axes) const {
         for (unsigned i = 0; i < axes.size(); ++i) {
-            checked(H5DSattach_scale(dataset, Handle(H5Dopen2(group_, axes[i].c_str(), H5P_DEFAULT)), i));
+            checked(H5DSattach_scale(dataset,
+                                     Handle(H5Dopen2(group_, axes[i].c_str(), H5P_DEFAULT)), i));
             checked(H5DSset_label(dataset, i, axes[i].c_str()));
         }
     }
@@ -149,6 +151,8 @@ Handle create_file(const std::filesystem::path& path) {
     const Handle access(H5Pcreate(H5P_FILE_ACCESS));
     // Nobody else knows this file's name yet, and many cluster file systems cannot lock.
     checked(H5Pset_file_locking(access, false, true));
+    // Data sets must have nothing left to write when they close; see create_chunked().
+    checked(H5Pset_sieve_buf_size(access, 0));
     // Left to adapt, the cache of metadata would grow with the frames.
     H5AC_cache_config_t cache{};
     cache.version = H5AC__CURR_CACHE_CONFIG_VERSION;
@@ -181,7 +185,8 @@ void ResponseFile::add_stage(const SimulationPlan& plan, std::span<const Recorde
     const RecordedArray& response = arrays.front();
     const neuro::Layout& layout = response.selected.layout;
     const neuro::Pathway& pathway = plan.model.pathway;
-    const Handle group(H5Gcreate2(file_, response.stage.c_str(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+    const Handle group(
+        H5Gcreate2(file_, response.stage.c_str(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
     set_attribute(group, "kind",
                   std::string(pathway.nodes()[pathway.index_of(response.stage)].stage.kind()));
     set_attribute(group, "pixels_per_degree", layout.grid.pixels_per_degree);
@@ -192,8 +197,8 @@ void ResponseFile::add_stage(const SimulationPlan& plan, std::span<const Recorde
     for (const FrameColumn& column : columns) {
         const Handle type = std::visit(
             []<class T>(const std::vector<T>&) { return hdf5::type_of<T>(); }, column.values);
-        columns_.push_back(
-            hdf5::create_chunked(group, column.name, type, {frames}, {std::min<hsize_t>(frames, 1024)}));
+        columns_.push_back(hdf5::create_chunked(group, column.name, type, {frames},
+                                                {std::min<hsize_t>(frames, 1024)}));
         axes.label(columns_.back(), column.name, column.unit, "frame");
     }
     add_channels(axes, "channel", response.selected);
@@ -211,7 +216,8 @@ void ResponseFile::add_stage(const SimulationPlan& plan, std::span<const Recorde
             {},
             plan.batch,
             array.half_precision,
-            compress};
+            compress,
+            &array != &response};
         std::vector<std::string> names;
         const auto add_axis = [&](int axis, const char* name) {
             format.axes.push_back(axis);
@@ -223,7 +229,8 @@ void ResponseFile::add_stage(const SimulationPlan& plan, std::span<const Recorde
         if (array.selected.positions.empty()) add_axis(2, "y");
         add_axis(3, array.selected.positions.empty() ? "x" : "position");
 
-        const hid_t dataset = arrays_.emplace_back(group, array.name, format).dataset();
+        const hid_t dataset =
+            arrays_.emplace_back(group, array.stage, array.name, format).dataset();
         axes.attach(dataset, names);
         set_attribute(dataset, "units", own.unit.name());
         if (const std::string listed = axes.coordinates(names); !listed.empty())

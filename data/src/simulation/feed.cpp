@@ -108,15 +108,18 @@ public:
         const InputOptions& input = options.input;
         if (input.encoding || input.white_level || !input.axes.empty() || !input.dataset.empty() ||
             input.resize || input.crop)
-            fail("a stimulus is drawn as linear light at its own size=, so --encoding, "
-                 "--white-level, --axes, --dataset, --resize and --crop do not apply");
-        if (input.limit && *input.limit < 1) fail("--limit must be at least 1, got {}", *input.limit);
+            fail(
+                "a stimulus is drawn as linear light at its own size=, so --encoding, "
+                "--white-level, --axes, --dataset, --resize and --crop do not apply");
+        if (input.limit && *input.limit < 1)
+            fail("--limit must be at least 1, got {}", *input.limit);
         info_ = {.frames = std::min(series_.frames(), input.limit.value_or(series_.frames())),
                  .size = series_.size,
                  .decoding = "drawn as linear light"};
         for (Index frame = 0; frame < info_.frames; frame += series_.repeats)
-            info_.channels = neuro::layout_of(series_.at(frame), {series_.size, model.pixels_per_degree})
-                                 .channel_count();
+            info_.channels =
+                neuro::layout_of(series_.at(frame), {series_.size, model.pixels_per_degree})
+                    .channel_count();
     }
 
     [[nodiscard]] std::string source() const override { return series_.text(); }

@@ -22,7 +22,8 @@ Recorder::Recorder(neuro::Context& context, const SimulationPlan& plan,
         if (selects) route.selector.emplace(context, whole, selected);
         if (selects && !on_host) route.selected.emplace(context, selected.layout, plan.batch);
         for (Index k = 0; k < (plan.batch < plan.input.frames ? 2 : 1); ++k) {
-            const auto memory = context.allocate_staging(plan.batch * selected.layout.frame_values());
+            const auto memory =
+                context.allocate_staging(plan.batch * selected.layout.frame_values());
             route.host.emplace_back(memory.data(), neuro::Device::cpu, selected.layout, plan.batch,
                                     memory.memory());
         }

@@ -22,22 +22,28 @@ std::vector<fs::path> picture_paths(const SimulationPlan& plan, const fs::path& 
     if (folder.empty()) return {};
     std::vector<fs::path> paths{folder / "input.png"};
     for (const RecordedArray& array : plan.arrays)
-        paths.push_back(folder /
-                        (array.stage + (array.name == "response" ? "" : "." + array.name) + ".png"));
+        paths.push_back(
+            folder / (array.stage + (array.name == "response" ? "" : "." + array.name) + ".png"));
     return paths;
 }
 
 void draw_pictures(neuro::Context& context, const neuro::Field& stimulus,
                    const neuro::Responses& responses, const std::list<PendingFile>& files) {
-    const auto first = [&](const neuro::Field& field) { return field.slice(0, 1).on_host(context); };
+    const auto first = [&](const neuro::Field& field) {
+        return field.slice(0, 1).on_host(context);
+    };
     auto file = files.begin();
-    write_picture(first(stimulus), file->path());
+    const auto draw = [&](const neuro::Field& field, const neuro::Field* strength) {
+        const auto lock = lock_outputs();
+        write_picture(first(field), (file++)->path(), strength);
+    };
+    draw(stimulus, nullptr);
     for (const neuro::Recording& recording : responses.recordings) {
         // Where the slope is faint, the level lines are mostly noise.
         std::optional<neuro::Field> strength;
         if (recording.output == "theta" || recording.output == "curvature")
             strength = first(responses.at(recording.stage, "magnitude"));
-        write_picture(first(recording.field), (++file)->path(), strength ? &*strength : nullptr);
+        draw(recording.field, strength ? &*strength : nullptr);
     }
 }
 
@@ -86,18 +92,20 @@ Index Simulation::run(const Destination& destination) {
     feed->start(self.context, self.plan.stimulus, self.plan.batch);
     const std::string failure = "cannot write " + destination.file.string();
     Recorder recorder(self.context, self.plan, self.options);
-    ResponseFile file = concerning(
-        failure, [&] { return ResponseFile(pending.path(), self.plan, self.options, feed->columns()); });
+    ResponseFile file = concerning(failure, [&] {
+        const auto lock = lock_outputs();
+        return ResponseFile(pending.path(), self.plan, self.options, feed->columns());
+    });
     neuro::Context packers({.threads = self.options.threads});
     std::future<void> writing;  // after all that it uses, so that it is waited for first
     Index done = 0;
     for (Feed::Batch batch = feed->next(); batch.frames.frames() > 0; batch = feed->next()) {
         std::vector<neuro::Field> arrays = recorder.record(batch.frames);
         if (writing.valid()) writing.get();
-        writing = std::async(std::launch::async, [&, arrays = std::move(arrays),
-                                                  table = std::move(batch.table)] {
-            concerning(failure, [&] { file.append(arrays, table, packers); });
-        });
+        writing = std::async(std::launch::async,
+                             [&, arrays = std::move(arrays), table = std::move(batch.table)] {
+                                 concerning(failure, [&] { file.append(arrays, table, packers); });
+                             });
         if (done == 0 && !pictures.empty())
             draw_pictures(self.context, batch.frames, recorder.responses(), pictures);
         done += batch.frames.frames();
@@ -106,6 +114,7 @@ Index Simulation::run(const Destination& destination) {
     if (done == 0) fail("{}: no frame could be read", self.plan.source);
     writing.get();
     concerning(failure, [&] { file.close(); });
+    const auto lock = lock_outputs();
     pending.commit();
     for (PendingFile& picture : pictures) picture.commit();
     return done;

@@ -61,7 +61,7 @@ struct SimulationPlan {
     neuro::Layout stimulus;
     std::vector<RecordedArray> arrays = {};
     Index batch = 1;
-    double bytes = 0;  ///< Of the arrays, before any compression.
+    double bytes = 0;  ///< Of the arrays and the table of frames, before any compression.
 };
 
 /// A model's responses to a file, a folder or a series of stimuli, streamed into an HDF5 file.
@@ -83,6 +83,10 @@ private:
     struct Impl;
     std::unique_ptr<Impl> impl_;
 };
+
+/// For a process that is about to exit without unwinding, as on Ctrl-C: removes every unfinished
+/// output. A thread that then tries to start or to finish one waits for ever.
+void abandon_outputs();
 
 /// The bytes that can still be written where `file` would be.
 double free_space(const std::filesystem::path& file);
