@@ -105,8 +105,10 @@ SimulationPlan plan_simulation(const neuro::Model& model, const Feed& feed,
 }
 
 std::string format_bytes(double bytes) {
-    for (const char* unit : {"kB", "MB", "GB", "TB"})
-        if ((bytes /= 1000) < 999.95) return fmt::format("{:.1f} {}", bytes, unit);
+    for (const char* unit : {"kB", "MB", "GB", "TB"}) {
+        bytes /= 1000;
+        if (bytes < 999.95) return fmt::format("{:.1f} {}", bytes, unit);
+    }
     return fmt::format("{:.3g} PB", bytes / 1000);
 }
 
