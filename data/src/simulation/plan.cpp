@@ -19,8 +19,8 @@ Index choose_batch(Index frame_bytes, Index frames, const neuro::Context& contex
     if (context.device() == neuro::Device::cuda) return 256 * megabyte / frame_bytes;
     const Index pairs = (context.threads() + 1) / 2;
     // A short run takes smaller batches, so that its reading, computing and writing overlap too.
-    const Index cached =
-        std::min(2 * megabyte * pairs / frame_bytes, static_cast<Index>(std::sqrt(frames)));
+    const Index share = std::max<Index>(8, static_cast<Index>(std::sqrt(frames)));
+    const Index cached = std::min(2 * megabyte * pairs / frame_bytes, share);
     const Index few = std::min<Index>(pairs == 1 ? 4 : 8, 20 * megabyte * pairs / frame_bytes);
     return std::max(cached, few);
 }
