@@ -127,12 +127,20 @@ def test_a_response_that_overflows(weights, flags):
     assert "out/response overflows single precision in frame 3" in line
 
 
+@pytest.mark.parametrize("rectifier", [{"kind": "on_off"}, {"kind": "v1_bank", "complex_cells": 0}])
+def test_an_overflow_behind_a_rectifier(rectifier):
+    gains = [
+        {"name": f"gain{i}", "kind": "kernel", "weights": [[1e15, 0, -1e15]]} for i in range(4)
+    ]
+    assert "overflows" in refusal(model(*gains, rectifier), npy(noise(9, 9)))
+
+
 def test_a_slope_that_overflows_beside_a_finite_response():
     path = model(IDENTITY | {"weights": [[1e15]]}, {"name": "v1", "kind": "orientation"})
     assert "v1/magnitude overflows" in refusal(path, npy(noise(9, 9) * 1e10))
 
 
 @pytest.mark.parametrize("level", [1e25, 1e38])
-def test_light_whose_overflow_a_rectifier_would_hide(level):
+def test_light_beyond_the_limit(level):
     line = refusal(model({"kind": "end_stopped", "frequency": 2}), npy(noise(40, 40) * level))
     assert "at most 1e15" in line

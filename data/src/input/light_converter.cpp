@@ -15,8 +15,7 @@ using Curve = neuro::Encoding::Curve;
 /// that colour would vanish.
 constexpr double backdrop = 0.5;
 
-/// The bound leaves room for squares and for a transform's sums. Their overflow could go unseen,
-/// because a rectifier turns NaN into 0. NaN fails the bound too.
+/// The bound leaves room for squares and for a transform's sums. NaN fails it too.
 bool is_usable(float light) {
     return std::abs(light) <= 1e15F;
 }

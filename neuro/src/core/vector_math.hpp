@@ -21,8 +21,9 @@ STRIATE_HOST_DEVICE float polynomial(float x, float first, Rest... rest) {
         return first + x * polynomial(x, rest...);
 }
 
+/// NaN passes through, so that an overflow upstream is not taken for silence.
 STRIATE_HOST_DEVICE float positive_part(float x) {
-    return x > 0 ? x : 0;
+    return x <= 0 ? 0 : x;
 }
 
 /// cos(2π·t) for |t| ≤ ½.
