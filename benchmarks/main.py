@@ -22,8 +22,9 @@ def at_most(name: str, seconds: float, must: float, goal: float) -> tuple[str, b
 
 def cpu_targets() -> Verdicts:
     heading("C1: centre-surround")
-    ours, theirs = operations.center_surround("cpu", 16, 1024, 32, budget=2)
-    verdicts = [at_least("C1, over the fastest", min(theirs.values()) / ours, 2, 4)]
+    runs = [operations.center_surround("cpu", frames, 1024, 32, budget=2) for frames in (1, 16)]
+    ratio = min(min(theirs.values()) / ours for ours, theirs in runs)
+    verdicts = [at_least("C1, over the fastest", ratio, 2, 4)]
     heading("C2: V1 bank")
     ours, theirs = operations.bank("cpu", 32, 64, 2, compiled=True)
     verdicts.append(at_least("C2, over the published block", theirs["published"] / ours, 8, 20))

@@ -15,7 +15,8 @@ def seconds(work: Work, budget: float) -> float:
     on_gpu = work().is_cuda
     calls = 10 if on_gpu else 1  # enqueued back to back, so that waiting is not what is timed
     times: list[float] = []
-    while len(times) < 3 or sum(times) * calls < budget:
+    end = time.perf_counter() + budget
+    while len(times) < 3 or time.perf_counter() < end:
         if on_gpu:
             torch.cuda.synchronize()
         start = time.perf_counter()

@@ -34,7 +34,8 @@ struct Heading {
                       encoding = neuro::Encoding::parse(text != nullptr ? *text : toml_text(value));
                   },
                   [this] {
-                      return encoding ? std::optional<neuro::Value>(encoding->name()) : std::nullopt;
+                      return encoding ? std::optional<neuro::Value>(encoding->name())
+                                      : std::nullopt;
                   }});
         keys.integer("seed", seed, 0, std::numeric_limits<Index>::max());
         keys.add({"stage",
@@ -120,20 +121,22 @@ neuro::Model parse_model(std::string_view toml, const fs::path& folder) {
         if (&node == stages && node.is_array_of_tables()) continue;
         // A table here is a mistake in its name or brackets, which reading the key points out.
         const bool is_table = node.is_table() || node.is_array_of_tables();
-        options.emplace_back(key.str(), is_table ? std::vector<std::string>{} : read_value(key, node));
+        options.emplace_back(key.str(),
+                             is_table ? std::vector<std::string>{} : read_value(key, node));
     }
     const auto heading = neuro::from_options<Heading>(options);
     neuro::validate(heading);
     if (stages == nullptr) fail("the model has no [[stage]]");
 
-    neuro::Model model{neuro::Pathway(heading.boundary), heading.pixels_per_degree, heading.encoding,
-                       static_cast<std::uint64_t>(heading.seed)};
+    neuro::Model model{neuro::Pathway(heading.boundary), heading.pixels_per_degree,
+                       heading.encoding, static_cast<std::uint64_t>(heading.seed)};
     for (const toml::node& node : *stages->as_array()) {
         const toml::table& stage = *node.as_table();
         const std::string name = stage["name"].value_or(std::string());
-        concerning(fmt::format("stage{} at line {}", name.empty() ? "" : fmt::format(" '{:.100}'", name),
-                               stage.source().begin.line),
-                   [&] { add_stage(model.pathway, stage, folder); });
+        concerning(
+            fmt::format("stage{} at line {}", name.empty() ? "" : fmt::format(" '{:.100}'", name),
+                        stage.source().begin.line),
+            [&] { add_stage(model.pathway, stage, folder); });
     }
     return model;
 }
@@ -144,7 +147,8 @@ neuro::Model load_model(const std::string& name_or_path) {
     if (!fs::is_regular_file(path, ignored) && !path.has_extension() && !path.has_parent_path())
         return neuro::preset(name_or_path);
     return concerning(name_or_path, [&] {
-        return parse_model(is_hdf5(path) ? stored_model(path) : read_text(path), path.parent_path());
+        return parse_model(is_hdf5(path) ? stored_model(path) : read_text(path),
+                           path.parent_path());
     });
 }
 

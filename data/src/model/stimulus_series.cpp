@@ -59,8 +59,10 @@ Size parse_size(std::string_view text) {
     const auto side = [&](std::string_view digits) {
         Index pixels = 0;
         const char* end = digits.data() + digits.size();
-        if (std::from_chars(digits.data(), end, pixels).ptr != end || pixels < 1 || pixels > max_side)
-            fail("a size must be N or WIDTHxHEIGHT, with sides from 1 to {}, got '{}'", max_side, text);
+        if (std::from_chars(digits.data(), end, pixels).ptr != end || pixels < 1 ||
+            pixels > max_side)
+            fail("a size must be N or WIDTHxHEIGHT, with sides from 1 to {}, got '{}'", max_side,
+                 text);
         return pixels;
     };
     const std::size_t cross = text.find_first_of("xX");
@@ -69,7 +71,8 @@ Size parse_size(std::string_view text) {
 }
 
 bool StimulusSeries::is_named_by(std::string_view text) {
-    return std::ranges::count(neuro::stimulus_kinds(), lower_case(text.substr(0, text.find(':')))) > 0;
+    return std::ranges::count(neuro::stimulus_kinds(), lower_case(text.substr(0, text.find(':')))) >
+           0;
 }
 
 StimulusSeries StimulusSeries::parse(std::string_view text) {

@@ -87,7 +87,8 @@ std::string toml_text(const neuro::Value& value) {
             } else if constexpr (std::is_arithmetic_v<T>) {
                 text = fmt::format("{}", held);  // the shortest digits that read back the same
             } else {
-                for (const std::string& name : held) text += (text.empty() ? "" : ", ") + quoted(name);
+                for (const std::string& name : held)
+                    text += (text.empty() ? "" : ", ") + quoted(name);
                 text = "[" + text + "]";
             }
             return text;

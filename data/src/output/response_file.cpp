@@ -166,7 +166,8 @@ Handle create_file(const std::filesystem::path& path) {
 }  // namespace
 
 ResponseFile::ResponseFile(const std::filesystem::path& path, const SimulationPlan& plan,
-                           const SimulationOptions& options, const FrameTable& columns) {
+                           const SimulationOptions& options, const FrameTable& columns)
+    : held_rows_(columns) {
     const auto lock = lock_hdf5();
     errno = 0;
     file_ = create_file(path);
@@ -244,19 +245,35 @@ void ResponseFile::append(std::span<const neuro::Field> arrays, const FrameTable
     const Index frames = arrays.front().frames();
     for (std::size_t i = 0; i < arrays.size(); ++i)
         arrays_[i].write(arrays[i].data(), frames_, frames, workers);
-    const auto lock = lock_hdf5();
-    for (std::size_t i = 0; i < columns_.size(); ++i)
-        std::visit(
-            [&]<class T>(const std::vector<T>& values) {
-                hdf5::write_range<T>(columns_[i], frames_, values);
-            },
-            table[i % table.size()].values);
     frames_ += frames;
+    for (std::size_t i = 0; i < table.size(); ++i)
+        std::visit(
+            [&]<class Values>(Values& held) {
+                const auto& added = std::get<Values>(table[i].values);
+                held.insert(held.end(), added.begin(), added.end());
+            },
+            held_rows_[i].values);
+    // A write costs HDF5 more than a batch of small frames costs the model.
+    if (frames_ - written_rows_ >= 256) write_rows();
+}
+
+void ResponseFile::write_rows() {
+    const auto lock = lock_hdf5();
+    for (std::size_t i = 0; i < held_rows_.size(); ++i)
+        std::visit(
+            [&]<class T>(std::vector<T>& values) {
+                for (std::size_t copy = i; copy < columns_.size(); copy += held_rows_.size())
+                    hdf5::write_range<T>(columns_[copy], written_rows_, values);
+                values.clear();
+            },
+            held_rows_[i].values);
+    written_rows_ = frames_;
 }
 
 void ResponseFile::close() {
     const auto lock = lock_hdf5();
     errno = 0;
+    if (written_rows_ < frames_) write_rows();
     const auto finish = [&](Handle& dataset) {
         hdf5::set_length(dataset, frames_);  // shorter, if unreadable files were skipped
         dataset.close();

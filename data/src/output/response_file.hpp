@@ -22,10 +22,13 @@ public:
 private:
     void add_stage(const SimulationPlan& plan, std::span<const RecordedArray> arrays,
                    const FrameTable& columns, bool compress);
+    void write_rows();
 
     hdf5::Handle file_;
     std::vector<ChunkWriter> arrays_;
     std::vector<hdf5::Handle> columns_;  ///< The whole table, once for each stage.
+    FrameTable held_rows_;
+    Index written_rows_ = 0;
     Index frames_ = 0;
 };
 

@@ -48,9 +48,10 @@ void require_space(const fs::path& target, double bytes, bool compress) {
     // What compression gains is not known in advance. Tenfold is more than natural images give.
     const double available = free_space(target);
     if (bytes / (compress ? 10 : 1) > available)
-        fail("the output needs {}, but the disk has only {} free; record less with --channels, "
-             "--positions, --pool, --half or --limit",
-             format_bytes(bytes), format_bytes(available));
+        fail(
+            "the output needs {}, but the disk has only {} free; record less with --channels, "
+            "--positions, --pool, --half or --limit",
+            format_bytes(bytes), format_bytes(available));
 }
 
 }  // namespace striate::data

@@ -175,12 +175,18 @@ Taps Gabor::sample_cropped(double pixels_per_degree, Index radius) const {
     check_nyquist(frequency, pixels_per_degree);
     const GaborFormula formula(*this);
     Taps taps = Taps::zeros(radius, radius);
-    taps.each([&](Index down, Index across) {
-        taps.at(down, across) =
-            formula(position_of(static_cast<double>(down), static_cast<double>(across),
-                                pixels_per_degree)) /
-            (pixels_per_degree * pixels_per_degree);
-    });
+    // Along a row the carrier turns by a fixed angle, which spares a cosine for each tap.
+    const double pixel = 1 / pixels_per_degree;
+    const auto step = std::polar(1.0, formula.carrier({pixel, 0}) - phase);
+    for (Index down = -radius; down <= radius; ++down) {
+        const auto at = [&](Index across) {
+            return position_of(static_cast<double>(down), static_cast<double>(across),
+                               pixels_per_degree);
+        };
+        auto wave = std::polar(pixel * pixel, formula.carrier(at(-radius)));
+        for (Index across = -radius; across <= radius; ++across, wave *= step)
+            taps.at(down, across) = formula.envelope(at(across)) * wave.real();
+    }
     return taps;
 }
 

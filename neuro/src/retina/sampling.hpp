@@ -26,16 +26,20 @@ public:
     [[nodiscard]] double across(Point p) const { return -p.x * sin_ + p.y * cos_; }
     [[nodiscard]] double along(Point p) const { return p.x * cos_ + p.y * sin_; }
 
-    double operator()(Point p) const {
-        constexpr double turn = 2 * std::numbers::pi;
+    [[nodiscard]] double envelope(Point p) const {
         const double u = across(p) / gabor_.sigma_across;
         const double v = along(p) / gabor_.sigma_along;
-        return std::exp(-(u * u + v * v) / 2) *
-               std::cos(turn * gabor_.frequency * across(p) + gabor_.phase) /
-               (turn * gabor_.sigma_across * gabor_.sigma_along);
+        return std::exp(-(u * u + v * v) / 2) / (turn * gabor_.sigma_across * gabor_.sigma_along);
     }
+    /// The cosine's argument.
+    [[nodiscard]] double carrier(Point p) const {
+        return turn * gabor_.frequency * across(p) + gabor_.phase;
+    }
+    double operator()(Point p) const { return envelope(p) * std::cos(carrier(p)); }
 
 private:
+    static constexpr double turn = 2 * std::numbers::pi;
+
     Gabor gabor_;
     double cos_;
     double sin_;

@@ -80,10 +80,11 @@ std::vector<backend::ChannelTaps> given_filter(const Array& kernels, Index cell,
     return filter;
 }
 
-std::vector<backend::BankCell> filters_of(const V1Bank& bank, const Grid& grid) {
+std::vector<backend::BankCell> filters_of(const V1Bank& bank, const Setup& setup) {
+    const Grid& grid = setup.input().grid;
     const Index radius = kernel_size(bank, grid) / 2;
     std::vector<backend::BankCell> cells(cell_count(bank));
-    for (Index i = 0; i < std::ssize(cells); ++i) {
+    setup.context.parallel_for(std::ssize(cells), [&](Index i, int) {
         const bool complex = i >= bank.simple_cells;
         const double gain = complex ? bank.gain / std::numbers::sqrt2 : bank.gain;
         const auto filter = [&](bool quadrature) -> std::vector<backend::ChannelTaps> {
@@ -95,7 +96,7 @@ std::vector<backend::BankCell> filters_of(const V1Bank& bank, const Grid& grid) 
         };
         cells[i] = {complex, filter(false), {}};
         if (complex) cells[i].q1 = filter(true);
-    }
+    });
     return cells;
 }
 
@@ -117,8 +118,7 @@ class V1BankOperation final : public Operation {
 public:
     V1BankOperation(const V1Bank& bank, const Setup& setup)
         : context_(setup.context),
-          bank_(setup, kernel_size(bank, setup.input().grid), bank.stride,
-                filters_of(bank, setup.input().grid)),
+          bank_(setup, kernel_size(bank, setup.input().grid), bank.stride, filters_of(bank, setup)),
           gain_(bank.gain),
           values_(setup.outputs.front().layout.frame_values()),
           products_(context_.allocate<backend::Summary>(setup.gradients ? setup.max_frames : 0)) {}

@@ -89,18 +89,19 @@ BankTiling BankTiling::choose(const BankDesign& design) {
     double least = std::numeric_limits<double>::infinity();
     for (const Axis& y : tilings(design, design.input.height, design.output.height))
         for (const Axis& x : across) {
-            // Each tile streams a group's spectra, from L2 if they fit.
+            // A group's spectra come from memory once for a batch, which may be a single frame.
             const Index bytes = y.fft * x.fft * (phases * phases + 1) * lanes * 8;
-            const double per_term = bytes <= Index{1} << 20 ? 3 : (bytes <= Index{1} << 23 ? 5 : 9);
+            const double fetch = static_cast<double>(bytes) / 24;
+            const double per_term = bytes <= Index{1} << 23 ? 2.5 : 4;
             constexpr double per_line = 60;
             const double column =
                 per_line + static_cast<double>(y.fft) *
                                (per_term * static_cast<double>(phases * phases) + y.transform_cost);
             const double row = per_line + static_cast<double>(x.fft) * x.transform_cost +
                                static_cast<double>(8 * lanes * ceil_div(x.step, lanes));
-            const double cost =
-                static_cast<double>(x.count) * (static_cast<double>(y.count * x.fft) * column +
-                                                static_cast<double>(design.output.height) * row);
+            const double cost = fetch + static_cast<double>(x.count) *
+                                            (static_cast<double>(y.count * x.fft) * column +
+                                             static_cast<double>(design.output.height) * row);
             if (cost < least) {
                 least = cost;
                 best = {{y.fft, x.fft}, {y.step, x.step}, {y.count, x.count}};
