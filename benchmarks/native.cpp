@@ -13,7 +13,7 @@ using namespace striate;
 using namespace striate::neuro;
 
 struct Run {
-    Run(const char* toml, bool cuda, const Index* shape, SimulatorOptions options)
+    Run(const char* toml, bool cuda, const Index* shape, const SimulatorOptions& options)
         : context(cuda ? Device::cuda : Device::cpu),
           model(data::parse_model(toml)),
           stimulus(nullptr, context.device(),

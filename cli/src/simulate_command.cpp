@@ -1,9 +1,9 @@
 #include <striate/data/model_file.hpp>
 #include <striate/data/simulation.hpp>
 #include <striate/neuro/error.hpp>
+#include <striate/neuro/number.hpp>
 
 #include <algorithm>
-#include <charconv>
 
 #include "commands.hpp"
 #include "console.hpp"
@@ -27,14 +27,10 @@ struct Arguments {
 };
 
 template <class Number>
-Number parse_number(std::string text, std::string_view rule) {
-    CLI::detail::trim(text);
-    Number number{};
-    const char* end = text.data() + text.size();
-    if (const auto read = std::from_chars(text.data(), end, number);
-        read.ptr != end || read.ec != std::errc{})
-        fail("{}, got '{}'", rule, text);
-    return number;
+Number require_number(std::string text, std::string_view rule) {
+    const auto number = parse_number<Number>(CLI::detail::trim(text));
+    if (!number) fail("{}, got '{}'", rule, text);
+    return *number;
 }
 
 std::vector<Index> parse_channels(const std::string& text) {
@@ -42,9 +38,9 @@ std::vector<Index> parse_channels(const std::string& text) {
     std::vector<Index> channels;
     for (const std::string& item : CLI::detail::split(text, ',')) {
         const std::size_t dash = item.find('-');
-        const auto first = parse_number<Index>(item.substr(0, dash), rule);
+        const auto first = require_number<Index>(item.substr(0, dash), rule);
         const Index last =
-            dash == std::string::npos ? first : parse_number<Index>(item.substr(dash + 1), rule);
+            dash == std::string::npos ? first : require_number<Index>(item.substr(dash + 1), rule);
         if (last < first || last >= neuro::max_channels ||
             std::ssize(channels) > neuro::max_channels)
             fail("{}, got '{}'", rule, item);
@@ -61,14 +57,14 @@ std::vector<neuro::Point> parse_positions(const std::string& text) {
         const auto pair = CLI::detail::split(item, ',');
         if (pair.size() != 2) fail("{}, got '{}'", rule, item);
         positions.push_back(
-            {parse_number<double>(pair[0], rule), parse_number<double>(pair[1], rule)});
+            {require_number<double>(pair[0], rule), require_number<double>(pair[1], rule)});
     }
     return positions;
 }
 
 Index parse_pool(const std::string& text) {
     constexpr std::string_view rule = "--pool takes a block's side in pixels, or 'all'";
-    return text == "all" ? neuro::Selection::whole_map : parse_number<std::uint32_t>(text, rule);
+    return text == "all" ? neuro::Selection::whole_map : require_number<std::uint32_t>(text, rule);
 }
 
 /// A file or folder that exists comes before a stimulus of the same name.
@@ -228,7 +224,7 @@ void add_run_options(CLI::App& command, Arguments& arguments) {
         command, "--seed", "INT", arguments.seed,
         [](const std::string& text) {
             constexpr std::string_view rule = "--seed must be a whole number from 0 to 2^63 - 1";
-            const auto seed = parse_number<Index>(text, rule);
+            const auto seed = require_number<Index>(text, rule);
             if (seed < 0) fail("{}, got {}", rule, seed);
             return seed;
         },

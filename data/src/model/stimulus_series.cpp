@@ -1,9 +1,9 @@
 #include <striate/data/stimulus_series.hpp>
 
 #include <striate/neuro/error.hpp>
+#include <striate/neuro/number.hpp>
 
 #include <algorithm>
-#include <charconv>
 
 #include "input/text.hpp"
 #include "model/toml_value.hpp"
@@ -41,11 +41,7 @@ neuro::Value value_of(std::string_view text) {
         }
         return list;
     }
-    double number = 0;
-    const char* end = text.data() + text.size();
-    if (const auto read = std::from_chars(text.data(), end, number);
-        read.ptr == end && read.ec == std::errc{})
-        return number;
+    if (const auto number = parse_number<double>(text)) return *number;
     return std::string(text);
 }
 
@@ -57,10 +53,8 @@ std::string_view kind_of(const neuro::Stimulus& stimulus) {
 
 Size parse_size(std::string_view text) {
     const auto side = [&](std::string_view digits) {
-        Index pixels = 0;
-        const char* end = digits.data() + digits.size();
-        if (std::from_chars(digits.data(), end, pixels).ptr != end || pixels < 1 ||
-            pixels > max_side)
+        const Index pixels = parse_number<Index>(digits).value_or(0);
+        if (pixels < 1 || pixels > max_side)
             fail("a size must be N or WIDTHxHEIGHT, with sides from 1 to {}, got '{}'", max_side,
                  text);
         return pixels;

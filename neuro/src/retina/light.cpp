@@ -1,10 +1,10 @@
 #include <striate/neuro/light.hpp>
 
 #include <striate/neuro/error.hpp>
+#include <striate/neuro/number.hpp>
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cmath>
 
 namespace striate::neuro {
@@ -14,9 +14,8 @@ Encoding Encoding::parse(std::string_view text) {
     std::ranges::transform(word, word.begin(), [](unsigned char c) { return std::tolower(c); });
     if (word == "linear") return {};
     if (word == "srgb") return {.curve = Curve::srgb};
-    double gamma = 0;
-    const char* end = word.data() + word.size();
-    if (std::from_chars(word.data(), end, gamma).ptr != end || !(gamma >= 0.1 && gamma <= 10))
+    const double gamma = parse_number<double>(word).value_or(0);
+    if (!(gamma >= 0.1 && gamma <= 10))
         fail("encoding must be srgb, linear or a gamma from 0.1 to 10, got '{}'", text);
     return {.curve = Curve::gamma, .gamma = gamma};
 }

@@ -29,8 +29,10 @@ struct Histogram {
     [[nodiscard]] Draw locate(double p) const {
         double rank = p * total();
         Draw draw{};
-        for (std::size_t bin = 0; bin < counts.size() && rank >= 0; rank -= counts[bin++])
-            if (counts[bin] > 0) draw = {bin, std::min(1.0, rank / counts[bin])};
+        for (std::size_t bin = 0; bin < counts.size(); ++bin) {
+            if (rank >= 0 && counts[bin] > 0) draw = {bin, std::min(1.0, rank / counts[bin])};
+            rank -= counts[bin];
+        }
         return draw;
     }
     [[nodiscard]] double quantile(double p) const {

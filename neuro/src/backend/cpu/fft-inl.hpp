@@ -86,7 +86,7 @@ HWY_INLINE void dft(Complex (&x)[8]) {
 /// Knowing that a value is also in memory, GCC reads it for each use, through a copy on the stack.
 HWY_INLINE Vector load_once(const float* from) {
     Vector value = hn::Load(tag, from);
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+#if HWY_COMPILER_GCC_ACTUAL && HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
     asm("" : "+v"(value.raw));
 #endif
     return value;
