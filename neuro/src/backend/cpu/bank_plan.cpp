@@ -91,7 +91,7 @@ BankTiling BankTiling::choose(const BankDesign& design) {
         for (const Axis& x : across) {
             // A group's spectra come from memory once for a batch, which may be a single frame.
             const Index bytes = y.fft * x.fft * (phases * phases + 1) * lanes * 8;
-            const double fetch = static_cast<double>(bytes) / 24;
+            const double fetch = static_cast<double>(bytes) / 40;
             const double per_term = bytes <= Index{1} << 23 ? 2.5 : 4;
             constexpr double per_line = 60;
             const double column =
