@@ -17,6 +17,7 @@ striate_add_layer(data
     src/output/pending_file.cpp
     src/output/picture.cpp
     src/output/response_file.cpp
+    src/output/write_behind.cpp
     src/simulation/feed.cpp
     src/simulation/plan.cpp
     src/simulation/recorder.cpp

@@ -8,6 +8,7 @@
 
 #include "output/pending_file.hpp"
 #include "output/response_file.hpp"
+#include "output/write_behind.hpp"
 #include "simulation/plan.hpp"
 #include "simulation/recorder.hpp"
 #include "simulation/safety.hpp"
@@ -96,6 +97,9 @@ Index Simulation::run(const Destination& destination) {
         const auto lock = lock_outputs();
         return ResponseFile(pending.path(), self.plan, self.options, feed->columns());
     });
+    constexpr double worth_caching = 256e6;  // bytes
+    const std::jthread flusher =
+        self.plan.bytes > worth_caching ? write_behind(pending.path()) : std::jthread();
     neuro::Context packers({.threads = self.options.threads});
     std::future<void> writing;  // after all that it uses, so that it is waited for first
     Index done = 0;
