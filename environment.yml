@@ -17,11 +17,16 @@ dependencies:
   # data
   - hdf5=1.14.6=nompi*
   - highfive=3.2
+  - libcurl=8
   - libdeflate=1.25
   - libexif=0.6
   - libjpeg-turbo=3.1
+  - libmatio=1.5.30
   - libpng=1.6
   - libtiff=4.7
+  - libzip=1.12
+  - nlohmann_json=3.12
+  - openssl=3
   - tomlplusplus=3.3
   - zlib=1.3
   # cli

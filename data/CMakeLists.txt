@@ -31,3 +31,5 @@ target_link_libraries(striate_data
             hdf5::hdf5 hdf5::hdf5_hl hwy::hwy libdeflate::libdeflate_shared Threads::Threads)
 
 include(src/input/input.cmake)
+include(src/sets/sets.cmake)
+include(src/weights/weights.cmake)

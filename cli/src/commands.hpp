@@ -5,6 +5,8 @@
 namespace striate::cli {
 
 void add_simulate_command(CLI::App& program);
+/// `data fetch` and `data info`.
+void add_data_commands(CLI::App& program);
 /// `list` and `model`.
 void add_model_commands(CLI::App& program);
 

@@ -75,8 +75,8 @@ void Progress::update(Index done) {
     const double now = seconds();
     if (now < next_) return;
     const double share = static_cast<double>(done) / static_cast<double>(total_);
-    const std::string line = fmt::format("         {}/{} frames, {:.0f}%, {:.0f} s left", done,
-                                         total_, 100 * share, now / share - now);
+    const std::string line = fmt::format("         {}/{} {}, {:.0f}%, {:.0f} s left", done, total_,
+                                         unit_, 100 * share, now / share - now);
     line_open_ = isatty(STDOUT_FILENO) != 0;
     put(stdout, line_open_ ? erase_line + line : line + "\n");
     next_ = now + (line_open_ ? 0.2 : std::min(now, 60.0));

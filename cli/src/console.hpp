@@ -20,7 +20,7 @@ void exit_cleanly_on_signals();
 /// occasional line in a log.
 class Progress {
 public:
-    explicit Progress(Index total) : total_(total) {}
+    explicit Progress(Index total, std::string_view unit = "frames") : total_(total), unit_(unit) {}
     Progress(const Progress&) = delete;
     Progress& operator=(const Progress&) = delete;
     ~Progress();
@@ -30,6 +30,7 @@ public:
 
 private:
     Index total_;
+    std::string_view unit_;
     std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
     double next_ = 1;
     bool line_open_ = false;

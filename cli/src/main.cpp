@@ -10,6 +10,7 @@ int run(int argc, char** argv) {
     program.set_version_flag("--version", "striate " STRIATE_VERSION);
     program.require_subcommand(0, 1);
     striate::cli::add_simulate_command(program);
+    striate::cli::add_data_commands(program);
     striate::cli::add_model_commands(program);
     try {
         program.parse(argc, argv);

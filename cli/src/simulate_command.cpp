@@ -175,7 +175,7 @@ void add_input_options(CLI::App& command, Arguments& arguments) {
                        "The stored value of white. Default: an integer type's maximum");
     command.add_option("--max-luminance", input.max_luminance, "The luminance of white, in cd/m^2");
     command.add_option("--axes", input.axes, "An array's axes, such as frame,y,x,channel");
-    command.add_option("--dataset", input.dataset, "Which data set of an HDF5 file to read");
+    command.add_option("--dataset", input.dataset, "Which data set of an HDF5 or MAT file to read");
     add_parsed(command, "--resize", "WxH", input.resize, data::parse_size,
                "Scale each frame to cover this size, and keep its centre");
     add_parsed(command, "--crop", "WxH", input.crop, data::parse_size,
@@ -245,9 +245,10 @@ void add_simulate_command(CLI::App& program) {
         .add_option("MODEL", arguments->model, "A preset, a TOML file, or an earlier response file")
         ->required();
     command
-        .add_option("INPUT", arguments->input,
-                    "An image, an array (.npy, HDF5, IDX), a folder of images, or a stimulus such "
-                    "as grating:frequency=2")
+        .add_option(
+            "INPUT", arguments->input,
+            "An image, an array (.npy, HDF5, MAT, IDX), a folder of images, or a stimulus such "
+            "as grating:frequency=2")
         ->required();
     add_output_options(command, *arguments);
     add_input_options(command, *arguments);

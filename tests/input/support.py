@@ -1,5 +1,6 @@
-"""Runs dump_input, and states the rules that several tests need."""
+"""Runs dump_input and dump_tensors, and states the rules that several tests need."""
 
+import json
 import os
 import struct
 import subprocess
@@ -9,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pytest
 from PIL import Image
 
 
@@ -25,9 +25,9 @@ class Dump:
     skipped: list[str]
 
 
-def run(path, *flags):
+def run(path, *flags, tool="DUMP_INPUT"):
     """Whatever the input, there is a quiet success or one line of error."""
-    command = [os.environ["DUMP_INPUT"], *map(str, (path, *flags))]
+    command = [os.environ[tool], *map(str, (path, *flags))]
     done = subprocess.run(
         command, capture_output=True, text=True, errors="replace", timeout=120, check=False
     )
@@ -73,12 +73,36 @@ def assert_light(dump, expected, atol=1e-7):
     np.testing.assert_allclose(dump.light, expected, rtol=2e-7, atol=atol)
 
 
-def outside_data(name):
-    root = os.environ.get("STRIATE_TEST_DATA")
-    if root and Path(root, name).exists():
-        return Path(root, name)
-    give_up = pytest.fail if "CI" in os.environ else pytest.skip
-    return give_up(f"needs {name} under STRIATE_TEST_DATA")
+def load_safetensors(path):
+    """The tensors and the metadata. bfloat16, which NumPy lacks, comes as uint16."""
+    types = {"BOOL": "?", "U8": "u1", "I8": "i1", "I16": "i2", "I32": "i4", "I64": "i8"}
+    types |= {"F16": "f2", "BF16": "u2", "F32": "f4", "F64": "f8"}
+    data = Path(path).read_bytes()
+    start = 8 + int.from_bytes(data[:8], "little")
+    header = json.loads(data[8:start])
+    metadata = header.pop("__metadata__", {})
+    tensors = {}
+    for name, entry in header.items():
+        begin, end = (start + offset for offset in entry["data_offsets"])
+        tensors[name] = np.frombuffer(data[begin:end], types[entry["dtype"]]).reshape(
+            entry["shape"]
+        )
+        assert begin % tensors[name].itemsize == 0, f"{name} is not aligned"
+    return tensors, metadata
+
+
+def tensors_of(path, *flags):
+    with tempfile.TemporaryDirectory() as folder:
+        done = run(path, f"{folder}/out", *flags, tool="DUMP_TENSORS")
+        assert done.returncode == 0, done.stderr
+        return load_safetensors(f"{folder}/out")
+
+
+def tensors_refusal(path, *flags):
+    with tempfile.TemporaryDirectory() as folder:
+        done = run(path, f"{folder}/out", *flags, tool="DUMP_TENSORS")
+    assert done.returncode == 1, "it was read"
+    return done.stderr
 
 
 def noise(shape, dtype=np.uint8, seed=0):

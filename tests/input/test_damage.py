@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image
+from scipy.io import savemat
 from support import (
     assert_light,
     assert_refused,
@@ -46,6 +47,8 @@ WRITERS = {
     "palette.tif": lambda path: Image.fromarray(PICTURE).quantize(9).save(path),
     "fortran.npy": lambda path: np.save(path, np.asfortranarray(STACK)),
     "frames.h5": write_hdf5,
+    "plain.mat": lambda path: savemat(path, {"x": STACK}),
+    "packed.mat": lambda path: savemat(path, {"x": STACK}, do_compression=True),
     "frames.idx": lambda path: path.write_bytes(idx_bytes(STACK.astype("f4"))),
     "frames.idx.gz": lambda path: path.write_bytes(gzip.compress(idx_bytes(PICTURE), mtime=0)),
 }
@@ -61,7 +64,7 @@ def sample(request, tmp_path):
 
 def test_truncation_is_an_error(sample):
     whole = sample.read_bytes()
-    size_shows_it = sample.suffix in (".npy", ".idx", ".h5", ".tif")
+    size_shows_it = sample.suffix in (".npy", ".idx", ".h5", ".mat", ".tif")
     for length in [0, 3, 11, *range(40, len(whole), len(whole) // 12), len(whole) - 1]:
         sample.write_bytes(whole[:length])
         assert_refused(sample, saying=[sample.name], at_open=size_shows_it)

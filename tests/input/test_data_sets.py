@@ -3,8 +3,9 @@
 import gzip
 
 import numpy as np
+from outside_data import outside_data
 from PIL import Image
-from support import assert_light, assert_refused, light_of, outside_data, read
+from support import assert_light, assert_refused, light_of, read
 
 
 def assert_matches_pillow(dump, folder):

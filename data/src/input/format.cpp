@@ -32,6 +32,7 @@ constexpr auto signatures = std::to_array<Signature>({
     {"v/1\x01", {other_image, "OpenEXR"}},
     {"\x93NUMPY", {npy, ".npy"}},
     {"\x89HDF", {hdf5, "HDF5"}},
+    {"MATLAB 5.0", {mat, "MAT"}},
     {"MATLAB 7.3", {hdf5, "HDF5"}},
     {"\0\0?\1"sv, {idx, "IDX"}},
     {"\0\0?\2"sv, {idx, "IDX"}},

@@ -8,7 +8,20 @@ namespace striate::data {
 
 /// What a file is, by its first bytes.
 struct Format {
-    enum class Kind { png, jpeg, tiff, other_image, npy, hdf5, idx, gzip, zip, empty, unknown };
+    enum class Kind {
+        png,
+        jpeg,
+        tiff,
+        other_image,
+        npy,
+        hdf5,
+        mat,
+        idx,
+        gzip,
+        zip,
+        empty,
+        unknown
+    };
     Kind kind = Kind::unknown;
     std::string_view name = {};
 

@@ -15,17 +15,6 @@
 namespace striate::data {
 namespace {
 
-void validate(const InputOptions& options) {
-    const auto require_positive = [](std::string_view flag, std::optional<double> value) {
-        if (value && !(*value > 0 && std::isfinite(*value)))
-            fail("{} must be a positive number, got {}", flag, *value);
-    };
-    require_positive("--white-level", options.white_level);
-    require_positive("--max-luminance", options.max_luminance);
-    if (options.limit && *options.limit < 1)
-        fail("--limit must be at least 1, got {}", *options.limit);
-}
-
 bool is_wide_integer(SampleType type) {
     return type.is_integer() && type.bits > 16;
 }
@@ -173,13 +162,28 @@ private:
 
 }  // namespace
 
+void validate(const InputOptions& options) {
+    const auto require_positive = [](std::string_view flag, std::optional<double> value) {
+        if (value && !(*value > 0 && std::isfinite(*value)))
+            fail("{} must be a positive number, got {}", flag, *value);
+    };
+    require_positive("--white-level", options.white_level);
+    require_positive("--max-luminance", options.max_luminance);
+    if (options.limit && *options.limit < 1)
+        fail("--limit must be at least 1, got {}", *options.limit);
+}
+
+std::unique_ptr<Input> make_input(std::unique_ptr<Source> source, const InputOptions& options) {
+    return std::make_unique<LightInput>(std::move(source), options);
+}
+
 std::unique_ptr<Input> open_input(const std::filesystem::path& path, const InputOptions& options,
                                   neuro::Context& workers) {
     validate(options);
     auto source = open_source(path, options, workers);
     if (!options.white_level && std::ranges::any_of(source->contents().types, is_wide_integer))
         require_range_in_use(*source, options, workers);
-    return std::make_unique<LightInput>(std::move(source), options);
+    return make_input(std::move(source), options);
 }
 
 }  // namespace striate::data

@@ -19,10 +19,11 @@ std::unique_ptr<Array> open_array(const fs::path& path, Format format, const std
     if (format.kind == npy) return open_npy(path);
     if (format.kind == idx || format.kind == gzip) return open_idx(path);
     if (format.kind == hdf5) return open_hdf5(path, dataset);
+    if (format.kind == mat) return open_mat(path, dataset);
     if (format.kind == empty) fail("the file is empty");
     if (format.kind == zip)
         fail("this is a .npz or .zip archive; unzip it, and pass one .npy file or the folder");
-    fail("not a PNG, JPEG, TIFF, .npy, HDF5 or IDX file");
+    fail("not a PNG, JPEG, TIFF, .npy, HDF5, MAT or IDX file");
 }
 
 /// The format of a file, or nothing for a folder.
@@ -41,9 +42,11 @@ std::optional<Format> recognise(const fs::path& path, const InputOptions& option
     if (format && format->kind == Format::Kind::unknown && is_hdf5(path))
         format->kind = Format::Kind::hdf5;
     if (!options.axes.empty() && (!format || format->is_image()))
-        fail("--axes applies only to .npy, HDF5 and IDX arrays");
-    if (!options.dataset.empty() && (!format || format->kind != Format::Kind::hdf5))
-        fail("--dataset applies only to HDF5 files");
+        fail("--axes applies only to .npy, HDF5, MAT and IDX arrays");
+    const bool has_names =
+        format && (format->kind == Format::Kind::hdf5 || format->kind == Format::Kind::mat);
+    if (!options.dataset.empty() && !has_names)
+        fail("--dataset applies only to HDF5 and MAT files");
     return format;
 }
 

@@ -53,6 +53,12 @@ public:
 std::unique_ptr<Source> open_source(const std::filesystem::path& path, const InputOptions& options,
                                     neuro::Context& workers);
 
+/// The frames of a source, as light.
+std::unique_ptr<Input> make_input(std::unique_ptr<Source> source, const InputOptions& options);
+
+/// Throws if a number in `options` is out of range.
+void validate(const InputOptions& options);
+
 /// Reports an unreadable file and returns, if it is one of a folder's and skipping was asked for.
 void skip_or_fail(const std::string& message, const Contents& contents,
                   const InputOptions& options);

@@ -71,6 +71,11 @@ void PendingFile::check_target() const {
         fail("{} exists; pass --force to replace it", target_.string());
 }
 
+std::ofstream PendingFile::open() const {
+    const auto lock = lock_outputs();
+    return std::ofstream(path_, std::ios::binary);
+}
+
 void PendingFile::commit() {
     // Another run may have taken the name meanwhile. Neither result is thrown away for that.
     const auto lock = lock_outputs();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <fstream>
 #include <mutex>
 
 namespace striate::data {
@@ -21,6 +22,8 @@ public:
 
     /// Where to write.
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+    /// A stream to path(). Close and check it before commit().
+    [[nodiscard]] std::ofstream open() const;
     void commit();
 
 private:

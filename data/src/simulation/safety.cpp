@@ -29,7 +29,8 @@ void protect_other_data(const fs::path& target) {
     if (!fs::is_regular_file(target, ignored)) return;
     using enum Format::Kind;
     const Format format = concerning(target.string(), [&] { return format_of(File(target)); });
-    if (format.is_image() || format.kind == npy || format.kind == idx || format.kind == gzip)
+    if (format.is_image() || format.kind == npy || format.kind == mat || format.kind == idx ||
+        format.kind == gzip)
         fail("{} is an image or an array, and is never replaced by responses", target.string());
 }
 

@@ -23,7 +23,7 @@ struct InputOptions {
     std::optional<double> max_luminance = {};
     /// An array's axes, such as "frame,y,x,channel". By default they follow from its shape.
     std::string axes = {};
-    /// Which data set of an HDF5 file to read, if it has several.
+    /// Which data set of an HDF5 or MAT file to read, if it has several.
     std::string dataset = {};
     /// Scales each frame, in linear light, until it covers this size, and keeps its centre.
     std::optional<Size> resize = {};
@@ -68,7 +68,7 @@ public:
     virtual std::vector<FrameOrigin> read(std::span<float> light, neuro::Context& workers) = 0;
 };
 
-/// Opens a PNG, JPEG or TIFF image, a .npy, HDF5 or IDX array, or a folder of images.
+/// Opens a PNG, JPEG or TIFF image, a .npy, HDF5, MAT or IDX array, or a folder of images.
 std::unique_ptr<Input> open_input(const std::filesystem::path& path, const InputOptions& options,
                                   neuro::Context& workers);
 

@@ -2,6 +2,8 @@
 
 #include <striate/neuro/error.hpp>
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -83,6 +85,19 @@ Index ArrayHeader::bytes_from(std::size_t axis) const {
         bytes *= length;
     }
     return bytes;
+}
+
+void require_one_candidate(std::vector<std::string> described) {
+    if (described.empty()) fail("it has no data set of numbers with two or more axes");
+    if (described.size() == 1) return;
+
+    constexpr std::size_t most_listed = 12;
+    const std::size_t count = described.size();
+    if (count > most_listed) {
+        described.resize(most_listed);
+        described.emplace_back("...");
+    }
+    fail("it has {} data sets; choose one with --dataset: {}", count, fmt::join(described, ", "));
 }
 
 std::unique_ptr<Array> open_raw(ArrayHeader header, File file, Index offset) {

@@ -19,6 +19,7 @@ struct ArrayHeader {
     std::endian byte_order = std::endian::native;
     std::vector<Index> shape = {};  ///< In the order of storage: the last axis varies fastest.
     bool fortran_order = false;     ///< Its users see the axes in reverse.
+    std::string axes = {};          ///< As for --axes, if the file says what they are.
 
     /// The bytes of one step along the axis before `axis`, so bytes_from(0) is the whole array.
     /// Throws if that is beyond any file.
@@ -52,6 +53,9 @@ private:
     ArrayHeader header_;
 };
 
+/// Throws unless a file has just one array that could hold frames. Each is a name and a shape.
+void require_one_candidate(std::vector<std::string> described);
+
 /// An array that lies uncompressed in a file, from `offset`.
 std::unique_ptr<Array> open_raw(ArrayHeader header, File file, Index offset);
 std::unique_ptr<Array> open_npy(const std::filesystem::path& path);
@@ -59,6 +63,8 @@ std::unique_ptr<Array> open_npy(const std::filesystem::path& path);
 std::unique_ptr<Array> open_idx(const std::filesystem::path& path);
 /// An empty `dataset` takes the only one that could hold frames.
 std::unique_ptr<Array> open_hdf5(const std::filesystem::path& path, const std::string& dataset);
+/// MATLAB's level 5 format. An empty `variable` takes the only one that could hold frames.
+std::unique_ptr<Array> open_mat(const std::filesystem::path& path, const std::string& variable);
 bool is_hdf5(const std::filesystem::path& path);
 
 }  // namespace striate::data

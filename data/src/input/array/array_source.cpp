@@ -39,7 +39,7 @@ public:
         const ArrayHeader& header = array_->header();
         auto shape = header.shape;
         if (header.fortran_order) std::ranges::reverse(shape);
-        axes_ = axes_of(shape, options.axes);
+        axes_ = axes_of(shape, options.axes.empty() ? header.axes : options.axes);
         if (header.fortran_order) std::ranges::reverse(axes_);
 
         frame_.layout = {.type = header.type,

@@ -147,16 +147,8 @@ std::string only_candidate(hid_t file) {
         found = name;
         described.push_back(fmt::format("{} {}", name, shape));
     }
-    if (described.empty()) fail("it has no data set of numbers with two or more axes");
-    if (described.size() == 1) return found;
-
-    constexpr std::size_t most_listed = 12;
-    const std::size_t count = described.size();
-    if (count > most_listed) {
-        described.resize(most_listed);
-        described.emplace_back("...");
-    }
-    fail("it has {} data sets; choose one with --dataset: {}", count, fmt::join(described, ", "));
+    require_one_candidate(std::move(described));
+    return found;
 }
 
 std::optional<Handle> find_dataset(hid_t file, const std::string& name) {

@@ -1,53 +1,16 @@
 #include <striate/neuro/error.hpp>
 
-#include <zlib.h>
-
 #include <array>
 #include <optional>
 
 #include "input/array/array.hpp"
+#include "input/gzip_stream.hpp"
 
 // MNIST's format: two zero bytes, a type, a rank, the lengths and then the values, all big-endian.
 namespace striate::data {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Reads a gzipped file, or any other as it is.
-class GzipStream {
-public:
-    explicit GzipStream(const fs::path& path) : stream_(gzopen(path.c_str(), "rb"), gzclose) {
-        if (!stream_) fail("cannot be opened");
-        gzbuffer(stream_.get(), 1U << 17);
-    }
-
-    [[nodiscard]] bool is_compressed() const { return gzdirect(stream_.get()) == 0; }
-    [[nodiscard]] Index position() const { return gztell(stream_.get()); }
-
-    void read_at(Index offset, std::span<std::byte> bytes) {
-        gzseek(stream_.get(), offset, SEEK_SET);
-        const auto got = gzfread(bytes.data(), 1, bytes.size(), stream_.get());
-        check();
-        if (got != bytes.size()) fail("the file is truncated");
-    }
-
-    /// Reads past the last byte, which is when zlib compares the checksum.
-    void finish() {
-        while (gzgetc(stream_.get()) != -1) {
-        }
-        check();
-    }
-
-private:
-    void check() const {
-        int code = Z_OK;
-        gzerror(stream_.get(), &code);
-        if (code == Z_BUF_ERROR) fail("the file is truncated");
-        if (code != Z_OK) fail("the gzip data is damaged");
-    }
-
-    std::unique_ptr<gzFile_s, decltype(&gzclose)> stream_;
-};
 
 class GzipArray final : public Array {
 public:
@@ -96,7 +59,7 @@ std::unique_ptr<Array> open_one(const fs::path& path) {
     const Index magic = next_word();
     const auto type = sample_type(static_cast<int>(magic >> 8));
     if (!type && stream.is_compressed()) fail("of gzipped files only IDX can be read; unpack it");
-    if (!type) fail("not a PNG, JPEG, TIFF, .npy, HDF5 or IDX file");
+    if (!type) fail("not a PNG, JPEG, TIFF, .npy, HDF5, MAT or IDX file");
 
     ArrayHeader header{*type, std::endian::big, std::vector<Index>(magic & 0xff)};
     for (Index& length : header.shape) length = next_word();

@@ -17,10 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_hidden(std::string_view name) {
-    return name.starts_with('.') || name == "__MACOSX" || name == "@eaDir";
-}
-
 /// Going by the name keeps a damaged image in the list, to be reported. Only a file whose name
 /// says nothing, such as `scan` or `scan.001`, is opened.
 bool is_image(const fs::directory_entry& entry, std::string_view name) {
@@ -93,6 +89,10 @@ private:
 
 }  // namespace
 
+bool is_hidden(std::string_view name) {
+    return name.starts_with('.') || name == "__MACOSX" || name == "@eaDir";
+}
+
 Catalog Catalog::of_file(const fs::path& path) {
     Catalog catalog{.root = fs::path(path).remove_filename(), .folders = {""}};
     catalog.add(path.filename().native());
@@ -111,8 +111,10 @@ Catalog list_folder(const fs::path& folder, const std::function<void()>& poll) t
     Catalog catalog{.root = folder / "", .is_folder = true};
     Walk(catalog, poll).add_tree("");
     if (catalog.files.empty())
-        fail("{} holds no PNG, JPEG or TIFF images; for a .npy, HDF5 or IDX array, pass the file",
-             folder.string());
+        fail(
+            "{} holds no PNG, JPEG or TIFF images; for a .npy, HDF5, MAT or IDX array, pass the "
+            "file",
+            folder.string());
 
     assign_labels(catalog);
     return catalog;

@@ -38,6 +38,9 @@ struct Catalog {
     [[nodiscard]] std::string path(const Entry& file) const { return root + relative_path(file); }
 };
 
+/// Whether a file or folder is one that tools leave behind, and not the user's.
+bool is_hidden(std::string_view name);
+
 /// The images in and below a folder, in natural order, labelled if its layout gives labels.
 Catalog list_folder(const std::filesystem::path& folder, const std::function<void()>& poll);
 

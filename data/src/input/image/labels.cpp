@@ -5,7 +5,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <fstream>
 #include <iterator>
@@ -44,11 +43,7 @@ void label_by_subfolder(Catalog& catalog, const std::string& parent) {
 /// Two folders named as splits, or nothing but names like train2017 and seg_test. Less would take
 /// classes for splits: CIFAR-100 has `train`, and ImageNet has `bullet_train` and `test_tube`.
 bool are_splits(const std::vector<std::string>& names) {
-    constexpr auto splits = std::to_array<std::string_view>(
-        {"train", "training", "val", "valid", "validation", "test", "testing"});
-    const auto is_split = [&](const std::string& name) {
-        return std::ranges::count(splits, lower_case(name)) > 0;
-    };
+    const auto is_split = [](const std::string& name) { return !split_named(name).empty(); };
     const auto is_like_split = [&](std::string name) {
         std::ranges::replace_if(name, [](unsigned char c) { return std::isalpha(c) == 0; }, ' ');
         std::istringstream words(name);
@@ -90,6 +85,14 @@ void label_from_annotations(Catalog& catalog, const fs::path& annotations) {
 }
 
 }  // namespace
+
+std::string_view split_named(std::string_view folder) {
+    const std::string name = lower_case(folder);
+    if (name == "train" || name == "training") return "train";
+    if (name == "val" || name == "valid" || name == "validation") return "val";
+    if (name == "test" || name == "testing") return "test";
+    return {};
+}
 
 void assign_labels(Catalog& catalog) {
     const std::string parent = common_folder(catalog);

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <striate/data/data_set.hpp>
+
+namespace striate::data {
+
+/// A data set's folder, its splits' names and paths, and its kind as far as names show it: "idx",
+/// "svhn" or "folders".
+DataSet recognise_data_set(const std::filesystem::path& folder);
+
+/// Throws, and says how to get the data set that a folder's name suggests.
+[[noreturn]] void fail_missing(const std::filesystem::path& folder, std::string_view cause);
+
+}  // namespace striate::data

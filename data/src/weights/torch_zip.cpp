@@ -1,0 +1,79 @@
+#include <zip.h>
+
+#include <memory>
+
+#include "weights/formats.hpp"
+#include "weights/state_dict.hpp"
+
+// One folder of any name, with the pickle in data.pkl and each storage in data/KEY.
+namespace striate::data {
+namespace {
+
+class Archive {
+public:
+    Archive(const std::filesystem::path& path, Budget& budget)
+        : zip_(zip_open(path.c_str(), ZIP_RDONLY, nullptr), zip_discard), budget_(budget) {
+        if (!zip_) fail("the zip archive is truncated or damaged");
+        const char* first = zip_get_name(zip_.get(), 0, 0);
+        const std::string_view name = first == nullptr ? "" : first;
+        folder_ = name.substr(0, name.find('/') + 1);
+    }
+
+    [[nodiscard]] bool has(const std::string& name) const {
+        return zip_name_locate(zip_.get(), (folder_ + name).c_str(), 0) >= 0;
+    }
+
+    /// Each entry is read once, however many tensors share it.
+    std::string_view read(const std::string& name) {
+        const auto [entry, is_new] = entries_.try_emplace(name);
+        if (is_new)
+            entry->second = concerning(fmt::format("the archive's {:?}", name),
+                                       [&] { return extract(folder_ + name); });
+        return entry->second;
+    }
+
+private:
+    std::string extract(const std::string& name) {
+        budget_.spend(name.size());
+        zip_stat_t status;
+        if (zip_stat(zip_.get(), name.c_str(), 0, &status) != 0) fail("it is missing");
+        const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(
+            zip_fopen_index(zip_.get(), status.index, 0), zip_fclose);
+        if (!file) fail("it cannot be read: {}", zip_strerror(zip_.get()));
+
+        budget_.spend(status.size);
+        budget_.spend(status.comp_size);  // entries can overlap
+        std::string bytes(status.size, '\0');
+        const auto got = zip_fread(file.get(), bytes.data(), bytes.size());
+        // Reading past the end is what makes libzip compare the checksum.
+        char beyond = 0;
+        const auto more = zip_fread(file.get(), &beyond, 1);
+        if (more < 0) fail("it is damaged: {}", zip_file_strerror(file.get()));
+        if (got != std::ssize(bytes) || more > 0) fail("it is damaged: its size is wrong");
+        return bytes;
+    }
+
+    std::unique_ptr<zip_t, decltype(&zip_discard)> zip_;
+    Budget& budget_;
+    std::string folder_;
+    std::map<std::string, std::string> entries_;
+};
+
+}  // namespace
+
+Weights read_torch_zip(const std::filesystem::path& path, Index file_size) {
+    Budget budget(file_size);
+    Archive archive(path, budget);
+    if (!archive.has("data.pkl")) fail("torch.save did not write this zip: it has no data.pkl");
+    if (archive.has("constants.pkl"))
+        fail("this is a TorchScript module, which is a program; save its state_dict()");
+    if (archive.has("byteorder") && archive.read("byteorder") != "little")
+        fail("it was saved on a big-endian machine, which is not supported");
+
+    std::string_view bytes = archive.read("data.pkl");
+    const Pickle saved(bytes, budget);
+    const auto read = [&](const std::string& key) { return archive.read("data/" + key); };
+    return flatten_state_dict(*saved.root, read, budget);
+}
+
+}  // namespace striate::data
