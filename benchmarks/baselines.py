@@ -1,5 +1,6 @@
 """The same models as a competent user of PyTorch, SciPy or OpenCV would write them."""
 
+import ctypes
 import math
 from collections.abc import Callable, Sequence
 
@@ -10,6 +11,14 @@ from torch import Tensor
 from torch.nn import functional
 
 Operation = Callable[[Tensor], Tensor]
+
+
+def keep_freed_memory() -> None:
+    """Otherwise each large temporary array gets fresh pages, and the baselines time page faults."""
+    trim_threshold, mmap_max = -1, -4
+    libc = ctypes.CDLL(None)
+    libc.mallopt(mmap_max, 0)
+    libc.mallopt(trim_threshold, -1)
 
 
 def disc_annulus(radius: float) -> Tensor:

@@ -3,6 +3,7 @@
 import argparse
 import subprocess
 
+import baselines
 import operations
 import torch
 from native import PROGRAM
@@ -97,6 +98,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--device", choices=("cpu", "cuda"), help="default: each that is present")
     arguments = parser.parse_args()
+    baselines.keep_freed_memory()
     torch.manual_seed(0)
     torch.backends.cudnn.benchmark = True
 

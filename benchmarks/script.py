@@ -68,6 +68,7 @@ def main(name: str, source: Path, output: Path) -> None:
 
 
 if __name__ == "__main__":
+    baselines.keep_freed_memory()
     start = time.perf_counter()
     main(sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3]))
     print(time.perf_counter() - start)

@@ -25,6 +25,7 @@ constexpr double rounding_floor = 1e-6;
 struct Direction {
     float x;
     float y;
+    Index channel;
 };
 
 /// The 3×3 pixels around one of a padded plane. Derivatives are per pixel, with y up.
@@ -100,15 +101,25 @@ struct FillBorder {
     }
 };
 
+/// One gradient serves four angles. `directions` repeats the last to fill its group.
 struct Lift {
+    static constexpr Index together = 4;
     Padded padded;
     const Direction* directions;
     Index angles;
+    Index groups;
     float* response;
-    STRIATE_HOST_DEVICE void operator()(Index plane, int y, int x) const {
-        const Neighbourhood f = padded.around(plane / angles, y, x);
-        const Direction& z = directions[plane % angles];
-        response[padded.plain(plane, y, x)] = z.x * f.dx() + z.y * f.dy();
+
+    STRIATE_HOST_DEVICE void operator()(Index index, int y, int x) const {
+        const Index plane = index / groups;
+        const Neighbourhood f = padded.around(plane, y, x);
+        const float fx = f.dx();
+        const float fy = f.dy();
+        const auto write = [&](const Direction& z) {
+            response[padded.plain(plane * angles + z.channel, y, x)] = z.x * fx + z.y * fy;
+        };
+        const Direction* group = directions + index % groups * together;
+        write(group[0]), write(group[1]), write(group[2]), write(group[3]);
     }
 };
 
@@ -185,8 +196,9 @@ public:
                 2 * std::numbers::pi * static_cast<double>(j) / static_cast<double>(stage.angles);
             const double scale = input_.grid.pixels_per_degree;
             directions.push_back({static_cast<float>(-std::sin(angle) * scale),
-                                  static_cast<float>(std::cos(angle) * scale)});
+                                  static_cast<float>(std::cos(angle) * scale), j});
         }
+        while (directions.size() % Lift::together != 0) directions.push_back(directions.back());
         directions_ = context_.upload(directions);
         if (setup.gradients)
             fold_ = std::make_unique<BorderFold>(context_, image(), Size{1, 1}, border_,
@@ -202,8 +214,9 @@ public:
         backend::for_each(context_, planes, image(), CopyInside{input, padded});
         backend::for_each(context_, planes, {4, std::max(image().height, image().width + 2)},
                           FillBorder{input, padded, border_});
-        backend::for_each(context_, planes * stage_.angles, image(),
-                          Lift{padded, directions_.data(), stage_.angles, pass.outputs[0]});
+        const Index groups = directions_.size() / Lift::together;
+        backend::for_each(context_, planes * groups, image(),
+                          Lift{padded, directions_.data(), stage_.angles, groups, pass.outputs[0]});
         if (pass.outputs[1] == nullptr) return;
 
         const Magnitude floor = input_.magnitude.times(rounding_floor);
