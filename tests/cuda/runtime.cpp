@@ -1,6 +1,9 @@
 // What only the CUDA backend promises: graphs, streams, and a clear word when it cannot run.
 
 #include <striate/neuro/error.hpp>
+#include <striate/neuro/retina.hpp>
+#include <striate/neuro/simulator.hpp>
+#include <striate/neuro/v1.hpp>
 
 #include <cuda_runtime.h>
 #include <catch2/matchers/catch_matchers_string.hpp>
@@ -19,9 +22,10 @@ void require_gpu() {
 }
 
 /// Captures run(input, output) on a stream of its own, and expects each replay to give the bits
-/// that a plain call gives for the input of the moment.
-template <class Run>
-void check_replay(Context& context, Index inputs, Index outputs, const Run& run) {
+/// that a call of plain(input, output) gives for the input of the moment.
+template <class Run, class Plain>
+void check_replay(Context& context, Index inputs, Index outputs, const Run& run,
+                  const Plain& plain) {
     Random random(1);
     const auto input = context.allocate<float>(inputs);
     const auto output = context.allocate<float>(outputs);
@@ -40,7 +44,7 @@ void check_replay(Context& context, Index inputs, Index outputs, const Run& run)
     for (const float magnitude : {1.0F, 1e6F}) {
         context.copy(random.values(inputs, magnitude).data(), input.data(), inputs);
         REQUIRE(cudaGraphLaunch(executable, stream) == cudaSuccess);
-        run(input.data(), expected.data());
+        plain(input.data(), expected.data());
         CHECK((context.download(output.data(), outputs) ==
                context.download(expected.data(), outputs)));
     }
@@ -48,6 +52,11 @@ void check_replay(Context& context, Index inputs, Index outputs, const Run& run)
     CHECK(cudaGraphExecDestroy(executable) == cudaSuccess);
     CHECK(cudaGraphDestroy(graph) == cudaSuccess);
     CHECK(cudaStreamDestroy(stream) == cudaSuccess);
+}
+
+template <class Run>
+void check_replay(Context& context, Index inputs, Index outputs, const Run& run) {
+    check_replay(context, inputs, outputs, run, run);
 }
 
 TEST_CASE("a CUDA graph replays a filter and its gradient") {
@@ -82,6 +91,35 @@ TEST_CASE("a CUDA graph replays a bank and its gradient") {
                      bank->forward(input, output, design.max_frames);
                      bank->backward(input, output, output + responses, design.max_frames);
                  });
+}
+
+TEST_CASE("a CUDA graph replays a pathway and its gradient, with new noise each time") {
+    require_gpu();
+    Context context(Device::cuda);
+    Pathway pathway;
+    pathway.add("ganglion", DiscAnnulus{.radius = 0.1})
+        .add("rates", OnOff{.gain = 100})
+        .add("slopes", Orientation{.angles = 3})
+        .add("cells", V1Bank{.simple_cells = 2, .complex_cells = 3, .stride = 2, .aperture = 0.2})
+        .add("v1", Noise{});
+    const Layout layout = Layout::image({{16, 16}, 32});
+    const Layout response_layout = pathway.wire(layout).back().outputs.front().layout;
+    const Index responses = response_layout.frame_values();
+
+    // Each simulator has its own clock, which only its own runs move on.
+    const auto runner = [&] {
+        const auto simulator = std::make_shared<Simulator>(context, pathway, layout,
+                                                           SimulatorOptions{.gradients = true});
+        return [=](float* input, float* output) {
+            const Field stimulus(input, Device::cuda, layout);
+            const Responses result{{{"v1", "response", {output, Device::cuda, response_layout}}}};
+            simulator->run(stimulus, result);
+            simulator->backward(stimulus, result, result,
+                                {output + responses, Device::cuda, layout});
+        };
+    };
+    check_replay(context, layout.frame_values(), responses + layout.frame_values(), runner(),
+                 runner());
 }
 
 TEST_CASE("a GPU that runs out of memory says so and carries on") {
