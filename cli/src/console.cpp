@@ -31,6 +31,10 @@ std::string printable(std::string_view text) {
 
 }  // namespace
 
+std::string counted(Index count, std::string_view noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 void say(std::string_view line) {
     put(stdout, printable(line) + "\n");
 }

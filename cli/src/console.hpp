@@ -3,9 +3,13 @@
 #include <striate/neuro/grid.hpp>
 
 #include <chrono>
+#include <string>
 #include <string_view>
 
 namespace striate::cli {
+
+/// Such as "1 frame" or "2 frames".
+std::string counted(Index count, std::string_view noun);
 
 /// Prints a line of the report. A reader that has gone away does not stop the work.
 void say(std::string_view line);

@@ -46,8 +46,7 @@ std::string describe(const data::Split& split, std::size_t classes) {
     std::vector<Index> counts(classes);
     for (const Index label : split.labels) ++counts[label];
     const auto [least, most] = std::ranges::minmax(counts);
-    return fmt::format("{} image{}, {} a class, in {}", split.count(),
-                       split.count() == 1 ? "" : "s",
+    return fmt::format("{}, {} a class, in {}", counted(split.count(), "image"),
                        least == most ? fmt::to_string(most) : fmt::format("{} to {}", least, most),
                        split.path.string());
 }
@@ -61,8 +60,8 @@ void info(const Arguments& arguments) {
     const data::DataSet set = data::load_data_set(arguments.folder, options, workers);
 
     say_entry("kind", set.kind);
-    say_entry("images", fmt::format("{}x{}, {} channel{}", set.size.width, set.size.height,
-                                    set.channels, set.channels == 1 ? "" : "s"));
+    say_entry("images", fmt::format("{}x{}, {}", set.size.width, set.size.height,
+                                    counted(set.channels, "channel")));
     const auto listed = std::span(set.classes).first(std::min(set.classes.size(), most_listed));
     say_entry("classes", fmt::format("{}: {}{}", set.classes.size(), fmt::join(listed, ", "),
                                      set.classes.size() > most_listed ? ", ..." : ""));

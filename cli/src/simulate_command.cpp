@@ -1,7 +1,7 @@
 #include <striate/data/model_file.hpp>
 #include <striate/data/simulation.hpp>
 #include <striate/neuro/error.hpp>
-#include <striate/neuro/number.hpp>
+#include <striate/neuro/text.hpp>
 
 #include <algorithm>
 
@@ -78,10 +78,6 @@ data::Simulation::Subject subject_of(const std::string& input) {
     if (const std::string_view meant = closest_name(input, kinds); !meant.empty())
         fail("there is no file or stimulus '{}'; did you mean '{}'?", input, meant);
     return fs::path(input);
-}
-
-std::string counted(Index count, std::string_view noun) {
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 void report(const data::SimulationPlan& plan, const data::SimulationOptions& options) {

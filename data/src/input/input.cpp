@@ -34,7 +34,7 @@ void require_range_in_use(Source& source, const InputOptions& options, neuro::Co
     constexpr Index most_sampled = 64;
     constexpr double dimmest_white = 1.0 / 256;
     const Index frames = source.contents().frames;
-    const Index step = (frames + most_sampled - 1) / most_sampled;
+    const Index step = ceil_div(frames, most_sampled);
 
     Scratch scratch;
     std::string complaint;
@@ -126,7 +126,7 @@ private:
         const Index group = std::max<Index>(values_per_task / frame_values(), 1);
         std::vector<std::string> failures(count);
         scratch_.resize(workers.threads());
-        workers.parallel_for((count + group - 1) / group, [&](Index task, int worker) {
+        workers.parallel_for(ceil_div(count, group), [&](Index task, int worker) {
             for (Index i = task * group; i < std::min(count, (task + 1) * group); ++i) {
                 try {
                     write(source_->pixels(next_ + i, scratch_[worker]), light + i * frame_values());

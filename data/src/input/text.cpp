@@ -10,10 +10,6 @@ constexpr bool is_digit(char c) {
     return c >= '0' && c <= '9';
 }
 
-constexpr unsigned char to_lower(unsigned char c) {
-    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
-}
-
 /// Removes the leading digits from `text`, and returns them without leading zeros.
 std::string_view take_number(std::string_view& text) {
     while (text.starts_with('0')) text.remove_prefix(1);
@@ -38,12 +34,6 @@ std::strong_ordering natural_order(std::string_view a, std::string_view b) {
 }
 
 }  // namespace
-
-std::string lower_case(std::string_view text) {
-    std::string result(text);
-    std::ranges::transform(result, result.begin(), to_lower);
-    return result;
-}
 
 std::string extension_of(std::string_view name) {
     const auto dot = name.rfind('.');

@@ -1,12 +1,11 @@
 #pragma once
 
+#include <striate/neuro/text.hpp>
+
 #include <string>
 #include <string_view>
 
 namespace striate::data {
-
-/// With the ASCII letters in lower case.
-std::string lower_case(std::string_view text);
 
 /// What follows the last dot of a name, in lower case. Empty if it has no dot.
 std::string extension_of(std::string_view name);

@@ -2,8 +2,6 @@
 
 #include <striate/neuro/error.hpp>
 
-#include <algorithm>
-
 #include "input/array/array.hpp"
 #include "input/format.hpp"
 
@@ -32,17 +30,13 @@ neuro::Array read_npy_weights(const std::filesystem::path& path) {
     if (format_of(File(path)).kind != Format::Kind::npy) fail("this is not a .npy file");
     const auto file = open_npy(path);
     const ArrayHeader& header = file->header();
-    const Index width = header.type.bytes();
-    const Index count = header.bytes_from(0) / width;
+    const Index count = header.bytes_from(0) / header.type.bytes();
     if (header.shape.empty() || count < 1 || count > most_values)
         fail("weights must be an array of 1 to {} values, got {}", most_values, count);
 
     Scratch scratch;
-    std::byte* bytes = scratch.reserve(count * width);
     neuro::Context serial({.threads = 1});
-    file->read({0, 0, header.shape.front()}, {bytes, bytes + count * width}, serial);
-    if (header.byte_order != std::endian::native)
-        for (Index i = 0; i < count; ++i) std::reverse(bytes + i * width, bytes + (i + 1) * width);
+    const std::byte* bytes = read_slab(*file, {.count = header.shape.front()}, scratch, serial);
 
     neuro::Array array{header.shape, std::vector<double>(count)};
     header.type.visit(bytes, [&](const auto* values) {

@@ -1,11 +1,10 @@
 #include <striate/data/stimulus_series.hpp>
 
 #include <striate/neuro/error.hpp>
-#include <striate/neuro/number.hpp>
+#include <striate/neuro/text.hpp>
 
 #include <algorithm>
 
-#include "input/text.hpp"
 #include "model/toml_value.hpp"
 
 namespace striate::data {
@@ -43,10 +42,6 @@ neuro::Value value_of(std::string_view text) {
     }
     if (const auto number = parse_number<double>(text)) return *number;
     return std::string(text);
-}
-
-std::string_view kind_of(const neuro::Stimulus& stimulus) {
-    return std::visit([](const auto& held) { return held.kind; }, stimulus);
 }
 
 }  // namespace

@@ -20,10 +20,6 @@ namespace {
 /// A megabyte of float32, which is what a reader's chunk cache holds by default.
 constexpr Index chunk_values = 1 << 18;
 
-Index pieces(Index length, Index piece) {
-    return (length + piece - 1) / piece;
-}
-
 /// Whole frames, or else whole channels of one, or else whole rows of one.
 std::array<Index, 4> chunk_for(std::array<Index, 4> shape, Index batch) {
     shape[0] = batch;
@@ -33,7 +29,7 @@ std::array<Index, 4> chunk_for(std::array<Index, 4> shape, Index batch) {
         Index length = std::max<Index>(1, chunk_values / values);
         if (axis == 0)  // a chunk must not straddle two batches
             while (batch % length != 0) --length;
-        shape[axis] = pieces(shape[axis], pieces(shape[axis], length));
+        shape[axis] = ceil_div(shape[axis], ceil_div(shape[axis], length));
         values *= shape[axis];
     }
     return shape;
@@ -81,8 +77,8 @@ void ChunkWriter::write(const float* values, Index first_frame, Index frames,
     const Index channels = format_.shape[1];
     const Index rows = format_.shape[2];
     const Index columns = format_.shape[3];
-    const Index bands = pieces(rows, chunk_[2]);
-    const Index per_frame = pieces(channels, chunk_[1]) * bands;
+    const Index bands = ceil_div(rows, chunk_[2]);
+    const Index per_frame = ceil_div(channels, chunk_[1]) * bands;
     const auto write_one = [&](Index i, int /*worker*/) {
         const Index frame = i / per_frame * chunk_[0];
         const Index channel = i % per_frame / bands * chunk_[1];
@@ -93,7 +89,7 @@ void ChunkWriter::write(const float* values, Index first_frame, Index frames,
                             std::min(chunk_[2], rows - row) * columns;
         write_chunk({start, start + count}, {first_frame + frame, channel, row, 0});
     };
-    const Index chunks = pieces(frames, chunk_[0]) * per_frame;
+    const Index chunks = ceil_div(frames, chunk_[0]) * per_frame;
     if (format_.compress) return workers.parallel_for(chunks, write_one);
     for (Index i = 0; i < chunks; ++i) write_one(i, 0);
 }

@@ -102,13 +102,13 @@ void write_picture(const neuro::Field& field, const std::filesystem::path& path,
     constexpr Index gap = 2;
     const Index maps = std::min(palette.maps(), most_maps);
     const Index rows = std::max<Index>(1, static_cast<Index>(std::sqrt(maps)));
-    const Index columns = (maps + rows - 1) / rows;
+    const Index columns = ceil_div(maps, rows);
     // Small maps are enlarged, and very large ones thinned.
     const Size map = frame.grid().size;
     const Index longest = std::max(columns * map.width, rows * map.height);
     const Index zoom = std::max<Index>(1, 768 / longest);
-    const Index step = (longest + 4095) / 4096;
-    const Size tile{(map.height * zoom + step - 1) / step, (map.width * zoom + step - 1) / step};
+    const Index step = ceil_div<Index>(longest, 4096);
+    const Size tile{ceil_div(map.height * zoom, step), ceil_div(map.width * zoom, step)};
     const Size size{rows * (tile.height + gap) - gap, columns * (tile.width + gap) - gap};
 
     std::vector<std::uint8_t> pixels(3 * size.area(), 128);

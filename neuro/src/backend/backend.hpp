@@ -25,6 +25,19 @@ struct Correlation {
     Index max_planes = 1;
 };
 
+/// The part of the extended input that a correlation reads.
+inline Size footprint(const Correlation& shape) {
+    return {shape.output.height + shape.kernel.height - 1,
+            shape.output.width + shape.kernel.width - 1};
+}
+
+/// Whether an FFT of this length is fast: it has no prime factor above 5.
+inline bool is_fast_length(Index length) {
+    for (const Index prime : {2, 3, 5})
+        while (length % prime == 0) length /= prime;
+    return length == 1;
+}
+
 /// One term of taps[i, j] = Σ column[i]·row[j].
 struct SeparableTerm {
     std::vector<float> column;

@@ -14,11 +14,6 @@ STRIATE_HOST_DEVICE Int modulo(Int value, Int period) {
     return rest < 0 ? rest + period : rest;
 }
 
-template <class Int>
-STRIATE_HOST_DEVICE constexpr Int ceil_div(Int value, Int divisor) {
-    return (value + divisor - 1) / divisor;
-}
-
 /// The pixel in [0, length) that stands at `position`, however far outside, or −1 for a zero.
 template <class Int>
 STRIATE_HOST_DEVICE Int border_source(Int position, Int length, Border border) {

@@ -2,8 +2,6 @@
 
 #include <striate/neuro/error.hpp>
 
-#include "backend/border.hpp"
-
 namespace striate::neuro {
 namespace {
 
@@ -22,7 +20,6 @@ Grid resampled(const Grid& grid, Size size, Index step, double first) {
 }  // namespace
 
 Grid Grid::strided(Index stride) const {
-    using backend::ceil_div;
     return resampled(*this, {ceil_div(size.height, stride), ceil_div(size.width, stride)}, stride,
                      0);
 }

@@ -1,11 +1,11 @@
 #include <striate/neuro/options.hpp>
 
 #include <striate/neuro/error.hpp>
+#include <striate/neuro/text.hpp>
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <numeric>
 
@@ -134,8 +134,7 @@ Keys::Key& Keys::array(const char* name, Array& member, Index rank) {
 
 std::size_t Keys::position(const char* name, const Value& value,
                            const std::vector<std::string>& names) {
-    std::string word = expect<std::string>(name, value, "text");
-    std::ranges::transform(word, word.begin(), [](unsigned char c) { return std::tolower(c); });
+    const std::string word = lower_case(expect<std::string>(name, value, "text"));
     const auto found = std::ranges::find(names, word);
     if (found == names.end()) fail_unknown(name, word, names);
     return static_cast<std::size_t>(found - names.begin());

@@ -1,17 +1,14 @@
 #include <striate/neuro/light.hpp>
 
 #include <striate/neuro/error.hpp>
-#include <striate/neuro/number.hpp>
+#include <striate/neuro/text.hpp>
 
-#include <algorithm>
-#include <cctype>
 #include <cmath>
 
 namespace striate::neuro {
 
 Encoding Encoding::parse(std::string_view text) {
-    std::string word(text);
-    std::ranges::transform(word, word.begin(), [](unsigned char c) { return std::tolower(c); });
+    const std::string word = lower_case(text);
     if (word == "linear") return {};
     if (word == "srgb") return {.curve = Curve::srgb};
     const double gamma = parse_number<double>(word).value_or(0);

@@ -111,10 +111,13 @@ void DarkDisc::keys(Keys& keys) {
     keys.number("exponent", exponent, Sign::positive);
 }
 
+std::string_view kind_of(const Stimulus& stimulus) {
+    return std::visit([](const auto& held) { return held.kind; }, stimulus);
+}
+
 std::vector<std::string> stimulus_kinds() {
     std::vector<std::string> names;
-    for (const Stimulus& stimulus : default_stimuli())
-        names.emplace_back(std::visit([](const auto& held) { return held.kind; }, stimulus));
+    for (const Stimulus& stimulus : default_stimuli()) names.emplace_back(kind_of(stimulus));
     return names;
 }
 

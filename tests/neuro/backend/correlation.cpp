@@ -38,13 +38,13 @@ Correlation random_shape(Random& random) {
     return shape;
 }
 
-Size footprint(const Correlation& shape) {
+Size extended_size(const Correlation& shape) {
     return {shape.output.height + shape.kernel.height - 1,
             shape.output.width + shape.kernel.width - 1};
 }
 
 std::vector<double> extended(const Correlation& shape, std::span<const float> plane) {
-    return test::extended(plane, shape.input, shape.before, footprint(shape), shape.border);
+    return test::extended(plane, shape.input, shape.before, extended_size(shape), shape.border);
 }
 
 /// All of `size`, or its corners and a random sample if checking all would take long.
@@ -73,7 +73,7 @@ void check_filter(Context& context, Correlation shape, const Taps& taps,
                   const std::vector<float>& input) {
     INFO(describe(shape));
     const Index planes = shape.max_planes;
-    const Index pitch = footprint(shape).width;
+    const Index pitch = extended_size(shape).width;
     const auto output = run_filter(context, shape, taps, input);
     for (Index plane = 0; plane < planes; ++plane) {
         const auto pixels = extended(shape, item(input, plane, planes));
@@ -97,7 +97,7 @@ void check_filter(Context& context, Correlation shape, const Taps& taps,
 void check_tap_gradient(Context& context, Correlation shape, Random& random) {
     INFO(describe(shape));
     const Index planes = shape.max_planes;
-    const Index pitch = footprint(shape).width;
+    const Index pitch = extended_size(shape).width;
     const auto input = random.values(planes * shape.input.area(), 300, 0);
     const auto gradient = random.values(planes * shape.output.area(), 1e-3F);
     const Array in(context, input);

@@ -10,6 +10,12 @@
 namespace striate::data {
 namespace {
 
+template <Index Width>
+void reverse_each(std::span<std::byte> bytes) {
+    for (auto word = bytes.begin(); word != bytes.end(); word += Width)
+        std::reverse(word, word + Width);
+}
+
 class RawArray final : public Array {
 public:
     RawArray(ArrayHeader header, File file, Index offset)
@@ -40,7 +46,7 @@ private:
 
     void read_contiguous(Index start, std::span<std::byte> bytes, neuro::Context& workers) const {
         const Index size = std::ssize(bytes);
-        workers.parallel_for((size + task_bytes - 1) / task_bytes, [&](Index task, int) {
+        workers.parallel_for(ceil_div(size, task_bytes), [&](Index task, int) {
             const Index first = task * task_bytes;
             file_.read_at(start + first, bytes.subspan(first, std::min(task_bytes, size - first)));
         });
@@ -53,7 +59,7 @@ private:
         constexpr Index short_period = 4096;
         const Index runs = std::ssize(bytes) / run;
         const Index group = task_bytes / std::min(period, short_period);
-        workers.parallel_for((runs + group - 1) / group, [&](Index task, int) {
+        workers.parallel_for(ceil_div(runs, group), [&](Index task, int) {
             const Index first = task * group;
             const Index count = std::min(group, runs - first);
             if (period > short_period) {
@@ -98,6 +104,20 @@ void require_one_candidate(std::vector<std::string> described) {
         described.emplace_back("...");
     }
     fail("it has {} data sets; choose one with --dataset: {}", count, fmt::join(described, ", "));
+}
+
+const std::byte* read_slab(Array& array, const Slab& slab, Scratch& scratch,
+                           neuro::Context& workers) {
+    const ArrayHeader& header = array.header();
+    const Index size = header.bytes_from(0) / header.shape[slab.axis] * slab.count;
+    const std::span bytes(scratch.reserve(size), size);
+    array.read(slab, bytes, workers);
+    if (header.byte_order != std::endian::native) {
+        if (header.type.bytes() == 2) reverse_each<2>(bytes);
+        if (header.type.bytes() == 4) reverse_each<4>(bytes);
+        if (header.type.bytes() == 8) reverse_each<8>(bytes);
+    }
+    return bytes.data();
 }
 
 std::unique_ptr<Array> open_raw(ArrayHeader header, File file, Index offset) {

@@ -53,6 +53,10 @@ private:
     ArrayHeader header_;
 };
 
+/// A slab's values, in the host's byte order.
+const std::byte* read_slab(Array& array, const Slab& slab, Scratch& scratch,
+                           neuro::Context& workers);
+
 /// Throws unless a file has just one array that could hold frames. Each is a name and a shape.
 void require_one_candidate(std::vector<std::string> described);
 

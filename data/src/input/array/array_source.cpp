@@ -10,27 +10,6 @@
 namespace striate::data {
 namespace {
 
-template <Index Width>
-void reverse_each(std::span<std::byte> bytes) {
-    for (auto word = bytes.begin(); word != bytes.end(); word += Width)
-        std::reverse(word, word + Width);
-}
-
-/// A slab's values, in the host's byte order.
-const std::byte* read_slab(Array& array, const Slab& slab, Scratch& scratch,
-                           neuro::Context& workers) {
-    const ArrayHeader& header = array.header();
-    const Index size = header.bytes_from(0) / header.shape[slab.axis] * slab.count;
-    const std::span bytes(scratch.reserve(size), size);
-    array.read(slab, bytes, workers);
-    if (header.byte_order != std::endian::native) {
-        if (header.type.bytes() == 2) reverse_each<2>(bytes);
-        if (header.type.bytes() == 4) reverse_each<4>(bytes);
-        if (header.type.bytes() == 8) reverse_each<8>(bytes);
-    }
-    return bytes.data();
-}
-
 class ArraySource final : public Source {
 public:
     ArraySource(std::unique_ptr<Array> array, const std::filesystem::path& path,
@@ -118,7 +97,7 @@ private:
         const Index frame_bytes = array_->header().bytes_from(0) / length(Axis::frame);
         const Index grain = has(Axis::frame) ? array_->grain(place(Axis::frame)) : 1;
         const Index wanted = std::max<Index>(usual_bytes / frame_bytes, threads);
-        return std::clamp<Index>(most_bytes / frame_bytes, 1, (wanted + grain - 1) / grain * grain);
+        return std::clamp<Index>(most_bytes / frame_bytes, 1, ceil_div(wanted, grain) * grain);
     }
 
     void load_window(Index start, Index end, neuro::Context& workers) {

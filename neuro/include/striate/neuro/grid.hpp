@@ -6,6 +6,11 @@ namespace striate {
 
 using Index = std::int64_t;
 
+template <class Int>
+constexpr Int ceil_div(Int value, Int divisor) {
+    return (value + divisor - 1) / divisor;
+}
+
 /// Pixels, rows first.
 struct Size {
     Index height = 0;

@@ -132,6 +132,7 @@ struct Scene {
 using Stimulus = std::variant<Grating, Patch, Spot, Annulus, Bar, Edge, Uniform, WhiteNoise,
                               DottedFigure, DarkDisc, Scene>;
 
+std::string_view kind_of(const Stimulus& stimulus);
 std::vector<std::string> stimulus_kinds();
 Stimulus make_stimulus(std::string_view kind, const Options& options);
 Options options_of(Stimulus stimulus);

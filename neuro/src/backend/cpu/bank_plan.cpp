@@ -6,8 +6,6 @@
 #include <map>
 #include <set>
 
-#include "backend/border.hpp"
-
 namespace striate::neuro::backend::cpu {
 namespace {
 

@@ -26,10 +26,7 @@ public:
 
     /// All that a correlation reads.
     explicit Extension(const Correlation& shape)
-        : Extension(shape.input, shape.before,
-                    {shape.output.height + shape.kernel.height - 1,
-                     shape.output.width + shape.kernel.width - 1},
-                    shape.border) {}
+        : Extension(shape.input, shape.before, footprint(shape), shape.border) {}
 
     /// `count` values of row `y`, from column `x`: in `plane` itself if it has them all, or else
     /// in `scratch`.

@@ -4,13 +4,12 @@
 #include <cmath>
 #include <numbers>
 
-#include "backend/border.hpp"
+#include "backend/backend.hpp"
 
 namespace striate::neuro::backend::cpu {
 namespace {
 
-/// The radices of `points`, in rising order because the last pass needs no twiddles. Their product
-/// falls short of `points` if it has a larger prime factor.
+/// The radices of `points`, in rising order because the last pass needs no twiddles.
 std::vector<int> radices(Index points) {
     std::vector<int> result;
     for (const int radix : {8, 6, 5, 4, 3, 2})
@@ -19,12 +18,6 @@ std::vector<int> radices(Index points) {
         result.front() = result.back() = 4;
     std::ranges::sort(result);
     return result;
-}
-
-bool plannable(Index points) {
-    for (const int prime : {2, 3, 5})
-        while (points % prime == 0) points /= prime;
-    return points == 1;
 }
 
 }  // namespace
@@ -48,7 +41,7 @@ std::vector<Index> FftPlan::lengths(Index least, Index enough, Index multiple) {
     std::vector<Index> result;
     for (Index points = ceil_div(least, multiple) * multiple;
          result.empty() || result.back() < enough; points += multiple)
-        if (plannable(points)) result.push_back(points);
+        if (is_fast_length(points)) result.push_back(points);
     return result;
 }
 

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "backend/border.hpp"
-
 namespace striate::neuro::backend::cpu {
 
 enum class VectorUnit { baseline, avx2, avx512 };

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "backend/border.hpp"
 #include "backend/cpu/kernels.hpp"
 
 namespace striate::neuro::backend::cpu {

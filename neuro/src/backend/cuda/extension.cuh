@@ -11,12 +11,6 @@
 
 namespace striate::neuro::backend::cuda {
 
-/// The part of the extended input that a correlation reads.
-inline Size footprint(const Correlation& shape) {
-    return {shape.output.height + shape.kernel.height - 1,
-            shape.output.width + shape.kernel.width - 1};
-}
-
 /// Planes seen through a border: out[y, x] = Σ taps[i, j]·extended(plane, y + i, x + j).
 struct ExtendedInput {
     const float* planes;
@@ -50,12 +44,10 @@ public:
     Extension(Context& context, const Correlation& shape, Size overhang = {})
         : area_(shape.input.area()) {
         const auto table = [&](Index Size::* axis, Index stride) {
-            std::vector<int> offsets;
-            for (Index position = 0; position < footprint(shape).*axis; ++position) {
-                const Index source =
-                    border_source(position - shape.before.*axis, shape.input.*axis, shape.border);
-                offsets.push_back(source < 0 ? -1 : static_cast<int>(source * stride));
-            }
+            std::vector<int> offsets = border_sources(-(shape.before.*axis), footprint(shape).*axis,
+                                                      shape.input.*axis, shape.border);
+            for (int& offset : offsets)
+                if (offset >= 0) offset = static_cast<int>(offset * stride);
             offsets.insert(offsets.end(), overhang.*axis, -1);
             return context.upload(offsets);
         };

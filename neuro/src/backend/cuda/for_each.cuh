@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "backend/border.hpp"
 #include "backend/cuda/divisor.cuh"
 #include "backend/cuda/launch.cuh"
 

@@ -5,7 +5,6 @@
 // registers, with no shared memory and no barrier.
 
 #include "backend/backend.hpp"
-#include "backend/border.hpp"
 #include "backend/cuda/divisor.cuh"
 #include "backend/cuda/mma.cuh"
 #include "backend/cuda/packed_matrix.hpp"

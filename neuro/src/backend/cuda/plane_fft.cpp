@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "backend/backend.hpp"
 #include "backend/cuda/runtime.hpp"
 
 namespace striate::neuro::backend::cuda {
@@ -17,12 +18,9 @@ void check_cufft(cufftResult result, const char* action) {
 
 /// Even, with no prime factor above 5.
 Index fast_length(Index at_least) {
-    for (Index length = at_least + at_least % 2;; length += 2) {
-        Index rest = length;
-        for (const Index prime : {2, 3, 5})
-            while (rest % prime == 0) rest /= prime;
-        if (rest == 1) return length;
-    }
+    Index length = at_least + at_least % 2;
+    while (!is_fast_length(length)) length += 2;
+    return length;
 }
 
 }  // namespace

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <functional>
 
-#include "backend/border.hpp"
 #include "backend/cuda/operations.hpp"
 #include "backend/cuda/sums.cuh"
 

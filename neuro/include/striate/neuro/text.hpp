@@ -1,10 +1,23 @@
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace striate {
+
+constexpr unsigned char to_lower(unsigned char c) {
+    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}
+
+/// With the ASCII letters in lower case.
+inline std::string lower_case(std::string_view text) {
+    std::string result(text);
+    std::ranges::transform(result, result.begin(), to_lower);
+    return result;
+}
 
 /// The number that the whole of `text` spells, in any locale.
 template <class Number>
